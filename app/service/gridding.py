@@ -1,0 +1,70 @@
+"""From assays as they were sent to the values that the models see. The backtest and the live service share it."""
+
+from collections.abc import Mapping
+
+import numpy as np
+from numpy.typing import NDArray
+
+from app.forecasting.grid import DAY, Grid, Ints
+from app.forecasting.history import Floats, History, Variable
+from app.labfiles import QUALIFIERS, QUALITIES, Series
+from app.service.settings import StreamSettings, VariableSettings
+
+BELOW, BAD = QUALIFIERS.index("<"), QUALITIES.index("bad")
+# No instrument reads this much. It is a historian's error code, and its square would overflow a fit.
+BEYOND_MEASURE = 1e30
+
+Slotted = tuple[Ints, Floats]  # sorted slots, and a value for each
+
+
+def limits(low: float | None, high: float | None) -> tuple[float, float]:
+    return -np.inf if low is None else low, np.inf if high is None else high
+
+
+def impossible(values: Floats, variable: VariableSettings) -> NDArray[np.bool_]:
+    low, high = limits(variable.min, variable.max)
+    outside = (values < low) | (values > high) | (np.abs(values) >= BEYOND_MEASURE)
+    for sentinel in variable.missing_values:
+        if isinstance(sentinel, float):  # it may have been stored before it was declared
+            outside |= values == sentinel
+    return outside
+
+
+def usable(series: Series, variable: VariableSettings) -> tuple[Ints, Floats]:
+    """The times and values that are neither bad nor impossible.
+
+    `<x` counts as half-way from x down to `min` or zero, and `>x` as x, since nothing says how far above it was.
+    """
+    floor = max(variable.min or 0.0, 0.0)
+    values = np.where((series.qualifier == BELOW) & (series.value > floor), (series.value + floor) / 2, series.value)
+    keep = (series.quality != BAD) & ~impossible(series.value, variable)
+    return series.time[keep], values[keep]
+
+
+def slot_means(times: Ints, values: Floats, grid: Grid) -> Slotted:
+    if not len(times):
+        return times, values
+    slots = grid.slots(times)
+    firsts = np.flatnonzero(np.diff(slots, prepend=slots[0] - 1))
+    return slots[firsts], np.add.reduceat(values, firsts) / np.diff(firsts, append=len(slots))
+
+
+def lay_out(settings: StreamSettings, columns: Mapping[str, Slotted], first_slot: int, last_slot: int) -> History:
+    """The history of the named variables from `first_slot` to `last_slot`, both included."""
+    table = np.full((last_slot - first_slot + 1, len(columns)), np.nan)
+    variables = []
+    for column, (name, (slots, values)) in enumerate(columns.items()):
+        inside = slice(*np.searchsorted(slots, [first_slot, last_slot + 1]))
+        table[slots[inside] - first_slot, column] = values[inside]
+        variable = settings.by_name[name]
+        variables.append(Variable(name, variable.role == "target", *limits(variable.min, variable.max)))
+    return History(first_slot, table, tuple(variables), DAY / settings.grid.interval)
+
+
+def slotted(settings: StreamSettings, series: Mapping[str, Series]) -> dict[str, Slotted]:
+    """A file's values by slot, for each variable in use."""
+    return {
+        name: slot_means(*usable(series[name], settings.by_name[name]), settings.grid)
+        for name in settings.in_use
+        if name in series
+    }
