@@ -1,0 +1,25 @@
+"""Arrays in, arrays out: training and forecasting, with no HTTP, SQL or clock."""
+
+from app.forecasting.history import History, Variable
+from app.forecasting.issuing import LOOKBACK_SLOTS, MAX_LEAD, Forecast, forecast
+from app.forecasting.model import Model
+from app.forecasting.replaying import replay
+from app.forecasting.screening import SCREEN_SLOTS, suspects
+from app.forecasting.training import METHODS, TRAINING_SLOTS, assays_needed, train
+
+__all__ = [
+    "LOOKBACK_SLOTS",
+    "MAX_LEAD",
+    "METHODS",
+    "SCREEN_SLOTS",
+    "TRAINING_SLOTS",
+    "Forecast",
+    "History",
+    "Model",
+    "Variable",
+    "assays_needed",
+    "forecast",
+    "replay",
+    "suspects",
+    "train",
+]

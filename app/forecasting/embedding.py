@@ -1,0 +1,54 @@
+"""Turns values on the grid into rows of a table: what was known at each origin, and what came after it."""
+
+import numpy as np
+
+from app.forecasting.history import Floats, Integers
+
+FEWEST_PAIRS = 8
+
+
+def usual_gap(rows: Integers) -> int:
+    """The median number of slots between a variable's values."""
+    return int(np.median(np.diff(rows))) if len(rows) > 1 else 1
+
+
+def ages(values: Floats) -> Integers:
+    """For each cell of a (slots, variables) table, the slots since that variable was last measured."""
+    rows = np.arange(len(values))[:, None]
+    return rows - np.maximum.accumulate(np.where(np.isnan(values), -len(values), rows), axis=0)
+
+
+def carried_forward(values: Floats, patience: Integers | int) -> Floats:
+    """Fill each gap with the value before it, for at most `patience` slots."""
+    age = ages(values)
+    source = np.maximum(np.arange(len(values))[:, None] - age, 0)
+    return np.where(age <= patience, np.take_along_axis(values, source, axis=0), np.nan)
+
+
+def lagged(values: Floats, rows: Integers, columns: Integers, lags: Integers) -> Floats:
+    """The (rows, attributes) table of `values[row - lag, column]`, with NaN outside `values`."""
+    source = rows[:, None] - lags
+    inside = (source >= 0) & (source < len(values))
+    return np.where(inside, values[np.clip(source, 0, len(values) - 1), columns], np.nan)
+
+
+def outcomes(slots: Integers, assays: Floats, horizon: int, slack: Integers | int = 0) -> Floats:
+    """For each assay and each step ahead, the assay taken then or up to `slack` slots later, else NaN.
+
+    Only measured values are ever returned, so a filled gap cannot become a training target.
+    """
+    due = slots[:, None] + np.arange(1, horizon + 1)
+    found = np.minimum(np.searchsorted(slots, due), len(slots) - 1)
+    late = slots[found] - due
+    return np.where((late >= 0) & (late <= slack), assays[found], np.nan)
+
+
+def needed_slack(slots: Integers, horizon: int) -> Integers:
+    """How much later than each step an assay may be taken and still stand for it.
+
+    Zero wherever assays are often that far apart. A target assayed every fourth slot never shows what happens
+    after one, so that step learns from the next assay.
+    """
+    pairs = (~np.isnan(outcomes(slots, np.zeros(len(slots)), horizon))).sum(axis=0)
+    possible = (slots[:, None] + np.arange(1, horizon + 1) <= slots[-1]).sum(axis=0)
+    return np.where(pairs >= np.maximum(0.3 * possible, FEWEST_PAIRS), 0, 2 * usual_gap(slots) - 1)

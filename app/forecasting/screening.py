@@ -1,0 +1,72 @@
+"""Finds values that are more likely a slip of the pen or a stopped plant than a measurement."""
+
+import numpy as np
+
+from app.forecasting.history import Flags, Floats
+
+SCREEN_SLOTS = 240
+WITNESSES = 15  # earlier values that say what is usual
+FEWEST_WITNESSES = 5
+LARGEST = 1e30  # beyond any measurement; squares and 32-bit copies of anything smaller stay finite
+
+
+def suspects(values: Floats) -> Flags:
+    """Mark slipped decimal points and shutdown zeros in one variable's values on the grid.
+
+    A value has slipped if it is far from the values before it, and moving its decimal point brings it among them.
+    The third such value in a row is a real step. An exact zero is a shutdown if the values before it, zeros aside,
+    stay well away from zero. Element `i` depends only on itself and the `SCREEN_SLOTS` slots before it.
+    """
+    values = np.clip(values, -LARGEST, LARGEST)
+    flags = np.zeros(len(values), dtype=bool)
+    slots = np.flatnonzero(np.abs(values) > 0)
+    sizes = np.log10(np.abs(values[slots]))
+    # Most values are close to the two before them, which clears them without a median.
+    jumps = np.zeros(len(slots), dtype=bool)
+    for back in (1, 2):
+        jumps[back:] |= (np.abs(sizes[back:] - sizes[:-back]) > 0.6) & (slots[back:] - slots[:-back] <= SCREEN_SLOTS)
+    doubtful = np.concatenate([slots[jumps], np.flatnonzero(values == 0)])
+    if not len(doubtful) or not len(slots):
+        return flags
+
+    before = np.searchsorted(slots, doubtful)[:, None] - np.arange(1, WITNESSES + 1)
+    known = (before >= 0) & (slots[np.maximum(before, 0)] >= doubtful[:, None] - SCREEN_SLOTS)
+    witnesses = np.where(known, values[slots[np.maximum(before, 0)]], np.nan)
+    enough = known.sum(axis=1) >= FEWEST_WITNESSES
+    doubtful, witnesses = doubtful[enough], witnesses[enough]
+    usual = _median(witnesses)
+    spread = np.maximum(1.48 * _median(np.abs(witnesses - usual[:, None])), 0.02 * np.abs(usual))
+    value = values[doubtful]
+
+    shifted = value[:, None] * 10.0 ** np.array([-3, -2, -1, 1, 2, 3])
+    fits_shifted = np.abs(shifted - usual[:, None]).min(axis=1) < np.minimum(5 * spread, 0.6 * np.abs(usual))
+    # A tenth of the usual value is never far in absolute terms, so distance is judged on both sides by the ratio.
+    far = (np.abs(value) > 5 * np.abs(usual)) | (5 * np.abs(value) < np.abs(usual))
+    flags[doubtful] = (np.abs(usual) > 4 * spread) & ((value == 0) | (far & fits_shifted))
+    return flags
+
+
+def never_near_zero(values: Floats) -> bool:
+    """Whether a variable's zeros are shutdowns, judged on a whole training window however long they last."""
+    running = values[np.abs(values) > 0]
+    if len(running) < FEWEST_WITNESSES:
+        return False
+    low, middle, high = np.quantile(running, [0.05, 0.5, 0.95])
+    nearest = low if middle > 0 else -high
+    # A tag that is only ever off or at one setting, such as a pump's, tells something by its zeros.
+    return bool(nearest > 0.4 * abs(middle) and high > low)
+
+
+def screened(values: Floats, zero_is_shutdown: Flags) -> Floats:
+    """A (slots, variables) table with NaN in place of every suspect value."""
+    clean = np.clip(values, -LARGEST, LARGEST)
+    for column, shuts_down in zip(clean.T, zero_is_shutdown, strict=True):
+        column[suspects(column) | (shuts_down & (column == 0))] = np.nan
+    return clean
+
+
+def _median(rows: Floats) -> Floats:
+    """The median of each row, ignoring NaN; several times faster than `np.nanmedian` on small tables."""
+    ordered, count = np.sort(rows, axis=1), (~np.isnan(rows)).sum(axis=1)
+    index = np.arange(len(rows))
+    return np.asarray((ordered[index, (count - 1) // 2] + ordered[index, count // 2]) / 2)
