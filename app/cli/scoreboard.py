@@ -1,0 +1,59 @@
+"""A backtest's scores as tables of text, for the terminal and the report alike."""
+
+from typing import Any
+
+from rich import box
+from rich.console import Console
+from rich.table import Column, Table
+from rich.text import Text
+
+from app.forecasting.scores import Scores
+from app.service.backtest import LEVEL, Track
+
+Results = dict[str, dict[str, Track]]  # by method, then by target
+
+HEADINGS = ("Variable", "Method", "Count", "MAE", "RMSE", "E_max", "E_RMS", "Coverage", "Skill")
+LEGEND = (
+    f"E_max and E_RMS are relative errors. Coverage is of the {LEVEL:.0%} interval. "
+    "Skill is the share of the last value's MAE that was saved."
+)
+TIGHT: dict[str, Any] = {"padding": (0, 1, 0, 0), "pad_edge": False, "show_edge": False}
+PAPER_NAMES = {"paper": "paper (GRS)", "paper-full": "paper-full (ORS)"}
+
+
+def label(method: str) -> str:
+    return PAPER_NAMES.get(method, method)
+
+
+def score_tables(results: Results, horizon: int) -> dict[str, list[list[str]]]:
+    """Rows under `HEADINGS`, by the title of their table."""
+    spans = {"Next step": slice(1)} | ({f"Steps 1–{horizon}": slice(horizon)} if horizon > 1 else {})
+    return {
+        title: [
+            [name, label(method), *_figures(tracks[name].scores(steps))]
+            for name in next(iter(results.values()))
+            for method, tracks in results.items()
+        ]
+        for title, steps in spans.items()
+    }
+
+
+def print_scores(results: Results, horizon: int) -> None:
+    console = Console()
+    for title, rows in score_tables(results, horizon).items():
+        columns = (Column(heading, justify="left" if i < 2 else "right") for i, heading in enumerate(HEADINGS))
+        table = Table(*columns, title=title, title_justify="left", box=box.SIMPLE_HEAD, **TIGHT)
+        for number, row in enumerate(rows, start=1):
+            table.add_row(*map(Text, row), end_section=len(results) > 1 and number % len(results) == 0)
+        # Rich would cut figures short to fit a narrow terminal, and a wrapped line is the lesser harm.
+        table.width = console.measure(table, options=console.options.update_width(10_000)).maximum
+        console.print(table, crop=False)
+        console.line()
+    console.print(Text(LEGEND))
+
+
+def _figures(scores: Scores) -> list[str]:
+    amounts = [(amount, ".4g") for amount in (scores.mae, scores.rmse)]
+    shares = [(share, ".1%") for share in (scores.e_max, scores.e_rms, scores.coverage)]
+    figures = [(scores.count, "d"), *amounts, *shares, (scores.skill, "+.1%")]
+    return ["" if figure is None else format(figure, form) for figure, form in figures]
