@@ -57,13 +57,14 @@ def backtest(
     if not results[chosen]:
         raise typer.Exit(1)
 
-    print_scores(results, trial.settings.horizon)
+    # Files first, so that a closed pipe cannot lose them.
     if output:
         output.write_text(write_csv(OUTPUT_COLUMNS, trial.rows(results[chosen])), encoding="utf-8", newline="")
     if report:
         from app.cli.report import render
 
         report.write_text(render(file.name, trial, results), encoding="utf-8")
+    print_scores(results, trial.settings.horizon)
 
 
 def _prepare(file: Path, options: FileOptions, start: str | None, lab_delay: int) -> "Backtest":

@@ -10,8 +10,8 @@ from collections.abc import Callable, Iterator
 import numpy as np
 from scipy.spatial import KDTree
 
-from app.forecasting.history import Floats
-from app.forecasting.roughsets import Codes, Flags
+from app.forecasting.history import Flags, Floats
+from app.forecasting.roughsets import Codes
 
 Dimensions = tuple[int, ...]
 

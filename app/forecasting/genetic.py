@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from app.forecasting.history import Floats
-from app.forecasting.roughsets import DecisionTable, Flags
+from app.forecasting.history import Flags, Floats
+from app.forecasting.roughsets import DecisionTable
 
 # Each rate runs from a floor, for the fittest individual, to a ceiling, for any at or below the mean fitness.
 CROSSOVER_RATES = (0.5, 1.0)

@@ -9,7 +9,8 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from app.forecasting.genetic import genetic_reduct
-from app.forecasting.roughsets import DecisionTable, Flags, equal_width_bins
+from app.forecasting.history import Flags
+from app.forecasting.roughsets import DecisionTable, equal_width_bins
 
 
 class GeneticReducer(SelectorMixin, BaseEstimator):  # type: ignore[misc]

@@ -6,9 +6,10 @@ full space by Wilks' Λ. `fnn1`, `fnn2` and `pem` choose a dimension for each va
 
 import numpy as np
 
+from app.forecasting.embedding import carried_forward
 from app.forecasting.genetic import genetic_reduct
-from app.forecasting.history import Floats
-from app.forecasting.roughsets import Codes, DecisionTable, Flags, equal_width_bins, unit_range
+from app.forecasting.history import Flags, Floats
+from app.forecasting.roughsets import Codes, DecisionTable, equal_width_bins, unit_range
 
 PUBLISHED_METHODS = ("paper", "paper-full", "fnn1", "fnn2", "pem", "wilks")
 PAPER_WINDOW = 120
@@ -70,6 +71,5 @@ def _keep(method: str, series: Floats, decided: Codes, target: int, bins: int) -
 
 def _hold_last(values: Floats) -> Floats:
     """Fill each gap with the value before it, and a gap at the start with the column's mean."""
-    newest = np.maximum.accumulate(np.where(np.isnan(values), 0, np.arange(len(values))[:, None]))
-    held = np.take_along_axis(values, newest, axis=0)
+    held = carried_forward(values, patience=len(values) - 1)
     return np.where(np.isnan(held), np.nanmean(values, axis=0), held)

@@ -7,10 +7,9 @@ P-class holds one decision only.
 import numpy as np
 from numpy.typing import NDArray
 
-from app.forecasting.history import Floats
+from app.forecasting.history import Flags, Floats
 
 Codes = NDArray[np.intp]
-Flags = NDArray[np.bool_]
 
 
 def equal_width_bins(values: Floats, bins: int) -> Codes:

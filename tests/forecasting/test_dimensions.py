@@ -16,7 +16,7 @@ def test_both_false_neighbour_methods_recover_the_state_of_the_ikeda_map():
     assert results["fnn1"][0] == results["fnn2"][0] == {(1, 1): 5}
 
 
-# The paper averages 100 runs. These few, for speed, scatter by about a fifth; benchmarks/ikeda.py runs them all.
+# The paper averages 100 runs. So does benchmarks/ikeda.py, which comes out 1% to 19% above it.
 @pytest.mark.parametrize(
     ("maps", "points", "runs", "published"),
     [(1, 512, 20, 0.032), (1, 8192, 1, 0.003), (2, 512, 20, 0.447), (2, 2048, 4, 0.365)],
