@@ -1,0 +1,99 @@
+"""Every version of every value, moved between the database and NumPy without a Python object for each."""
+
+import struct
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sqlalchemy import Connection, bindparam, func, select
+
+from app.storage.tables import assays, variables
+
+VERSION = np.dtype(
+    [("time", "i8"), ("revision", "i8"), ("value", "f8"), ("qualifier", "i2"), ("quality", "i2"), ("withdrawn", "?")]
+)
+Versions = NDArray[np.void]  # of VERSION, for one variable, sorted by time and then revision
+FIELDS = ("time", "revision", "value", "qualifier", "quality", "withdrawn")
+ROWS_AT_ONCE = 100_000
+
+_COLUMNS = ", ".join(FIELDS)
+_SQLITE_READ = (
+    f"SELECT {_COLUMNS} FROM assays WHERE variable_id = ? AND time >= ? AND time < ? ORDER BY time, revision LIMIT ?"
+)
+# PostgreSQL packs each variable's rows into one string of big-endian numbers.
+_POSTGRES_READ = f"""
+    SELECT (
+        SELECT string_agg(
+            int8send(time) || int8send(revision) || float8send(value)
+            || int2send(qualifier) || int2send(quality) || boolsend(withdrawn), '')
+        FROM (
+            SELECT {_COLUMNS} FROM assays WHERE variable_id = wanted.id AND time >= %s::int8 AND time < %s::int8
+            ORDER BY time, revision LIMIT %s::int8
+        ) AS part
+    )
+    FROM unnest(%s::int4[]) WITH ORDINALITY AS wanted(id, place) ORDER BY place
+"""
+_NEWEST = select(
+    variables.c.id,
+    select(func.max(assays.c.time))
+    .where(assays.c.variable_id == variables.c.id, assays.c.time < bindparam("before"))
+    .scalar_subquery(),
+).where(variables.c.id.in_(bindparam("ids")))
+
+
+def read(connection: Connection, ids: Sequence[int], start: int, end: int, limit: int = 2**62) -> Iterator[Versions]:
+    """For each variable in turn, its first `limit` versions from `start` up to `end`."""
+    driver: Any = connection.connection.driver_connection
+    if connection.dialect.name == "sqlite":
+        for id in ids:
+            yield np.fromiter(driver.execute(_SQLITE_READ, (id, start, end, limit)), VERSION)
+        return
+    # Bound the memory, allowing for a value a minute.
+    batch = max(1, 5 * ROWS_AT_ONCE // min(limit, max(end - start, 0) // 60_000 + 1))
+    for first in range(0, len(ids), batch):
+        parameters = (start, end, limit, list(ids[first : first + batch]))
+        for (packed,) in driver.execute(_POSTGRES_READ, parameters, binary=True).fetchall():
+            yield np.frombuffer(packed or b"", VERSION.newbyteorder(">")).astype(VERSION)
+
+
+def newest_times(connection: Connection, ids: Sequence[int], before: int) -> dict[int, int]:
+    """The latest time with any version, for each variable that has one."""
+    rows = connection.execute(_NEWEST, {"ids": ids, "before": before})
+    return {id: time for id, time in rows if time is not None}
+
+
+def append(connection: Connection, additions: Iterator[tuple[int, Versions]]) -> None:
+    """`additions` must not use the connection while it is being read."""
+    driver: Any = connection.connection.driver_connection
+    parts = (
+        (id, versions[first : first + ROWS_AT_ONCE])
+        for id, versions in additions
+        for first in range(0, len(versions), ROWS_AT_ONCE)
+    )
+    if connection.dialect.name == "sqlite":
+        for id, part in parts:
+            columns = [part[name].astype("f8" if name == "value" else "i8").tolist() for name in FIELDS]
+            statement = f"INSERT INTO assays (variable_id, {_COLUMNS}) VALUES ({id:d}, ?, ?, ?, ?, ?, ?)"
+            driver.executemany(statement, zip(*columns, strict=True))
+        return
+    with (
+        driver.cursor() as cursor,
+        cursor.copy(f"COPY assays (variable_id, {_COLUMNS}) FROM STDIN (FORMAT binary)") as copy,
+    ):
+        copy.write(b"PGCOPY\n\xff\r\n\0" + struct.pack("!ii", 0, 0))
+        for id, part in parts:
+            copy.write(_copy_rows(id, part))
+        copy.write(struct.pack("!h", -1))
+
+
+def _copy_rows(id: int, versions: Versions) -> bytes:
+    """PostgreSQL's binary COPY rows: the count of fields, then each field after its length."""
+    columns = [np.array(id, "i4"), *(versions[name] for name in FIELDS)]
+    fields = [np.array(len(columns), "i2")]
+    for column in columns:
+        fields += [np.array(column.itemsize, "i4"), column]
+    rows = np.empty(len(versions), [(f"f{place}", field.dtype.newbyteorder(">")) for place, field in enumerate(fields)])
+    for place, field in enumerate(fields):
+        rows[f"f{place}"] = field
+    return rows.tobytes()

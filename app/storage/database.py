@@ -1,0 +1,156 @@
+"""Connections and transactions on SQLite and PostgreSQL."""
+
+import sqlite3
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import URL, Connection, Engine, Table, create_engine, event, exc, make_url
+
+WAIT_FOR_LOCK_SECONDS = 30
+
+# A dead link must show within seconds, and a frozen client must not hold a stream's lock for ever.
+POSTGRES_DEFAULTS = {"connect_timeout": "5", "tcp_user_timeout": "15000", "keepalives_idle": "10"}
+POSTGRES_SESSION = f"SET lock_timeout = '{WAIT_FOR_LOCK_SECONDS}s'; SET idle_in_transaction_session_timeout = '60s'"
+SQLITE_SESSION = "PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON; PRAGMA journal_size_limit = 67108864"
+
+
+class StorageError(Exception):
+    """The database cannot be used as it is. The message is fit to show."""
+
+
+class Unavailable(StorageError):
+    """The database is away or busy; the transaction may be tried again."""
+
+
+class DiskFull(Unavailable):
+    pass
+
+
+class Database:
+    def __init__(self, url: str) -> None:
+        self.url = _parse(url)
+        self.is_postgres = self.url.get_backend_name() == "postgresql"
+        self._engine = _postgres_engine(self.url) if self.is_postgres else _sqlite_engine(self.url)
+        # SQLite's writers wait for each other by sleeping and retrying. Within a process, a queue is quicker.
+        self._turn = nullcontext() if self.is_postgres else threading.Lock()
+
+    @property
+    def conninfo(self) -> str:
+        return self.url.set(drivername="postgresql").render_as_string(hide_password=False)
+
+    @contextmanager
+    def reading(self) -> Iterator[Connection]:
+        """One snapshot, however long it is read."""
+        with self._connect() as connection:
+            if self.is_postgres:
+                connection.execution_options(isolation_level="REPEATABLE READ")
+            else:
+                connection.exec_driver_sql("BEGIN")
+            yield connection
+            connection.commit()  # after a rollback, psycopg would forget its prepared statements
+
+    @contextmanager
+    def writing(self) -> Iterator[Connection]:
+        """All or nothing, and on disk once the block ends."""
+        with self._turn, self._connect() as connection:
+            if not self.is_postgres:
+                connection.exec_driver_sql("BEGIN IMMEDIATE")
+            yield connection
+            connection.commit()
+
+    def use_write_ahead_log(self) -> None:
+        """Let SQLite's readers run beside a writer. The file remembers this."""
+        while not self.is_postgres:
+            with self._connect() as connection:
+                try:
+                    connection.exec_driver_sql("PRAGMA journal_mode = WAL")
+                    return
+                except exc.OperationalError as error:
+                    # SQLite does not wait for this lock, and processes that start together all want it.
+                    if "locked" not in str(error.orig):
+                        raise
+            time.sleep(0.05)
+
+    def close(self) -> None:
+        self._engine.dispose()
+
+    @contextmanager
+    def _connect(self) -> Iterator[Connection]:
+        driver = self._engine.dialect.loaded_dbapi
+        try:
+            with self._engine.connect() as connection:
+                yield connection
+        except (exc.DBAPIError, driver.Error) as error:
+            cause = getattr(error, "orig", error)
+            reason = str(cause).partition("\n")[0]
+            if getattr(cause, "sqlstate", None) == "53100" or "disk is full" in reason:
+                raise DiskFull("The database's disk is full. Nothing was changed; free some space.") from None
+            cut_off = getattr(error, "connection_invalidated", False)
+            if cut_off or isinstance(cause, driver.OperationalError | driver.InterfaceError):
+                raise Unavailable(f"The database is not available: {reason}") from None
+            if type(cause) is sqlite3.DatabaseError:
+                raise StorageError(f"{self.url.database} cannot be read: {reason}.") from None
+            raise
+        except exc.TimeoutError:
+            raise Unavailable("The database is too busy.") from None
+
+
+def insert_new(connection: Connection, table: Table) -> Any:
+    """An INSERT that leaves an existing row as it is."""
+    if connection.dialect.name == "postgresql":
+        from sqlalchemy.dialects import postgresql
+
+        return postgresql.insert(table).on_conflict_do_nothing()
+    from sqlalchemy.dialects import sqlite
+
+    return sqlite.insert(table).on_conflict_do_nothing()
+
+
+def _parse(text: str) -> URL:
+    # The messages never repeat the URL, which may hold a password.
+    unknown = StorageError("The database URL must be sqlite:///PATH or postgresql://USER:PASSWORD@HOST/NAME.")
+    try:
+        url = make_url(text)
+    except (exc.ArgumentError, ValueError):
+        raise unknown from None
+    if url.drivername in ("postgresql", "postgres", "postgresql+psycopg"):
+        if "@" in f"{url.host}{url.database}":
+            raise StorageError("In the database URL, write an @ in the password as %40 and a / as %2F.")
+        return url.set(drivername="postgresql+psycopg", query=POSTGRES_DEFAULTS | dict(url.query))
+    if url.drivername != "sqlite" or url.database in (None, "", ":memory:"):
+        raise unknown
+    return url
+
+
+def _postgres_engine(url: URL) -> Engine:
+    engine = create_engine(url, pool_size=10, max_overflow=5, pool_pre_ping=True, hide_parameters=True)
+
+    @event.listens_for(engine, "connect")
+    def prepare(connection: Any, _: Any) -> None:
+        connection.execute(POSTGRES_SESSION)
+        connection.commit()
+
+    return engine
+
+
+def _sqlite_engine(url: URL) -> Engine:
+    path = Path(str(url.database))
+    try:
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if not path.exists():
+            path.touch(mode=0o600)  # SQLite gives its journal files the same mode
+    except OSError as error:
+        raise StorageError(f"The database {path} cannot be made: {error.strerror}.") from None
+    # isolation_level=None stops the driver from beginning transactions by its own rules.
+    arguments = {"timeout": WAIT_FOR_LOCK_SECONDS, "isolation_level": None}
+    engine = create_engine(url, pool_size=10, max_overflow=5, connect_args=arguments, hide_parameters=True)
+
+    @event.listens_for(engine, "connect")
+    def prepare(connection: sqlite3.Connection, _: Any) -> None:
+        connection.executescript(SQLITE_SESSION)
+
+    return engine

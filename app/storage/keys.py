@@ -1,0 +1,28 @@
+"""API keys, stored as digests."""
+
+from typing import Any
+
+from sqlalchemy import Connection, Row, select, update
+
+from app.storage.database import insert_new
+from app.storage.tables import keys
+
+
+def every(connection: Connection) -> list[Row[Any]]:
+    return list(connection.execute(select(keys).order_by(keys.c.id)))
+
+
+def by_digest(connection: Connection, digest: str) -> Row[Any] | None:
+    return connection.execute(select(keys).where(keys.c.digest == digest, keys.c.revoked_at.is_(None))).first()
+
+
+def add(connection: Connection, name: str, digest: str, scope: str, streams: list[str] | None, now: int) -> bool:
+    """False if the name is taken."""
+    row = {"name": name, "digest": digest, "scope": scope, "streams": streams, "created_at": now}
+    return connection.scalar(insert_new(connection, keys).values(row).returning(keys.c.id)) is not None
+
+
+def revoke(connection: Connection, name: str, now: int) -> bool:
+    """False if no key of that name is in force."""
+    in_force = (keys.c.name == name) & keys.c.revoked_at.is_(None)
+    return connection.execute(update(keys).where(in_force).values(revoked_at=now)).rowcount > 0

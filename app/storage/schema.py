@@ -1,0 +1,53 @@
+"""Bring a database to this release's schema."""
+
+from pathlib import Path
+
+from sqlalchemy import Connection, func, inspect, select, text
+
+from app.storage.database import Database, StorageError
+
+MIGRATIONS = Path(__file__).with_name("migrations")
+MIGRATION_LOCK = 0x6173_7361_7963  # any number that other programs are unlikely to lock
+
+
+def known_versions() -> list[str]:
+    """Oldest first. They are read from the file names, because importing Alembic would slow every start."""
+    return sorted(path.name.partition("_")[0] for path in (MIGRATIONS / "versions").glob("[0-9]*.py"))
+
+
+def stored_version(connection: Connection) -> str | None:
+    if not inspect(connection).has_table("alembic_version"):
+        return None
+    version: str | None = connection.scalar(text("SELECT version_num FROM alembic_version"))
+    if version is not None and version not in known_versions():
+        raise StorageError(f"The database is from a newer release (format {version}). Upgrade assaycast to open it.")
+    return version
+
+
+def migrate(database: Database) -> None:
+    with database.reading() as connection:
+        version = stored_version(connection)
+    database.use_write_ahead_log()
+    if version == known_versions()[-1]:
+        return
+
+    from alembic import command
+    from alembic.config import Config
+
+    with database.writing() as connection:
+        if database.is_postgres:  # on SQLite, `writing` already shuts the others out
+            connection.execute(text("SET LOCAL lock_timeout = 0"))
+            connection.execute(select(func.pg_advisory_xact_lock(MIGRATION_LOCK)))
+        config = Config(attributes={"connection": connection})
+        config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
+        command.upgrade(config, "head")
+
+
+def open_database(url: str) -> Database:
+    database = Database(url)
+    try:
+        migrate(database)
+    except StorageError:
+        database.close()
+        raise
+    return database
