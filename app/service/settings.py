@@ -41,9 +41,7 @@ def _known_timezone(name: str) -> str:
 
 
 def _since_epoch(anchor: str) -> int:
-    moment = (
-        datetime.fromisoformat(anchor) if "T" in anchor else datetime.combine(EPOCH, time.fromisoformat(anchor))
-    )
+    moment = datetime.fromisoformat(anchor) if "T" in anchor else datetime.combine(EPOCH, time.fromisoformat(anchor))
     return (moment - EPOCH) // MILLISECOND
 
 
@@ -56,6 +54,7 @@ Text = Annotated[str, Field(max_length=MAX_NAME_LENGTH), AfterValidator(_printab
 Name = Annotated[Text, Field(min_length=1)]
 Number = Annotated[float, Field(strict=True, allow_inf_nan=False)]
 Duration = Annotated[timedelta, Field(ge=timedelta(seconds=1), le=timedelta(days=364)), BeforeValidator(_iso_duration)]
+Timezone = Annotated[str, AfterValidator(_known_timezone)]
 Anchor = Annotated[str, Field(pattern=r"^(\d{4}-\d\d-\d\dT)?\d\d:\d\d(:\d\d)?$"), AfterValidator(_real_anchor)]
 
 if TYPE_CHECKING:
@@ -95,9 +94,7 @@ class StreamSettings(BaseModel):
         timedelta(hours=1), description="The step of the grid."
     )
     anchor: Anchor = Field("00:00", description="The local time of any one slot; with its date for weekly samples.")
-    timezone: Annotated[str, AfterValidator(_known_timezone)] | None = Field(
-        None, description="For the anchor, and for times without an offset."
-    )
+    timezone: Timezone | None = Field(None, description="For the anchor, and for times without an offset.")
     horizon: int = Field(8, strict=True, ge=1, le=MAX_HORIZON, description="How many slots ahead to forecast.")
     retrain_after: int = Field(24, strict=True, ge=1, le=10_000, description="Changed slots between trainings.")
     method: Method = "auto"

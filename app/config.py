@@ -1,0 +1,28 @@
+"""The installation's settings, from ASSAYCAST_… environment variables."""
+
+from typing import Annotated, Any, Literal
+
+from platformdirs import user_data_path
+from pydantic import BeforeValidator, Field, SecretStr
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+
+def _split(text: Any) -> Any:
+    return [part.strip() for part in text.split(",") if part.strip()] if isinstance(text, str) else text
+
+
+def _embedded_database() -> SecretStr:
+    return SecretStr(f"sqlite:///{user_data_path('assaycast', appauthor=False) / 'assaycast.db'}")
+
+
+class Config(BaseSettings):
+    """docs/operations.md describes each."""
+
+    model_config = SettingsConfigDict(env_prefix="ASSAYCAST_", env_ignore_empty=True, hide_input_in_errors=True)
+
+    database_url: SecretStr = Field(default_factory=_embedded_database)
+    admin_key: SecretStr | None = None
+    cors_origins: Annotated[list[str], NoDecode, BeforeValidator(_split)] = []
+    keep_forecasts_days: int | None = Field(None, ge=1, le=100_000)
+    training_timeout_seconds: float = Field(900, gt=0, le=86_400)
+    log_level: Literal["debug", "info", "warning", "error"] = "info"

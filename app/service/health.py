@@ -1,0 +1,67 @@
+"""Whether to trust a stream's forecasts, in plain words. `/predict` and `/streams` both read it from here."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from app.forecasting.grid import MILLISECOND
+from app.service import clock
+from app.service.outlook import Outlook
+from app.service.settings import StreamSettings
+from app.storage.streams import StreamRow
+
+Status = Literal["warming_up", "stale", "degraded", "ok"]
+STATUSES: tuple[Status, ...] = ("warming_up", "stale", "degraded", "ok")  # the first that applies is shown
+
+USUAL_GAPS_TO_STALE = 4
+OVERDUE_AFTER = 15 * 60_000
+
+
+@dataclass(frozen=True)
+class Trouble:
+    status: Status
+    code: str
+    variable: str | None  # None for the whole stream
+    message: str
+
+
+@dataclass(frozen=True)
+class Health:
+    troubles: list[Trouble]  # gravest first
+    holds_until: int  # when the clock alone will change it
+
+    def verdict(self, target: str | None = None) -> tuple[Status, str | None]:
+        """The status and the reason for one target, or for the whole stream."""
+        troubles = [each for each in self.troubles if target is None or each.variable in (None, target)]
+        return (troubles[0].status, " ".join(each.message for each in troubles)) if troubles else ("ok", None)
+
+
+def assess(
+    row: StreamRow, settings: StreamSettings, outlooks: dict[str, Outlook], now: int, database_away: bool
+) -> Health:
+    troubles, deadlines = [], [clock.DUSK]
+    for target, outlook in outlooks.items():
+        if outlook.model is None:
+            count = outlook.assays_needed
+            need = f"needs {count} more assay{'s' * (count > 1)} for a model" if count else "is waiting for its model"
+            troubles.append(Trouble("warming_up", "warming_up", target, f"{target} {need}."))
+        if outlook.origin is not None and outlook.usual_gap is not None:
+            given = settings.by_name[target].stale_after
+            stale_at = outlook.origin + (given // MILLISECOND if given else USUAL_GAPS_TO_STALE * outlook.usual_gap) + 1
+            deadlines.append(stale_at)
+            if now >= stale_at:
+                message = f"The lab is late: the last assay of {target} is for {clock.iso(outlook.origin)}."
+                troubles.append(Trouble("stale", "lab_late", target, message))
+        troubles += [Trouble("degraded", code, target, message) for code, message in outlook.doubts.items()]
+
+    if row.failure is not None:
+        troubles.append(Trouble("degraded", "training_failed", None, f"Training failed. {row.failure}"))
+    elif row.asked_at is not None:
+        deadlines.append(row.asked_at + OVERDUE_AFTER)
+        if now >= deadlines[-1]:
+            message = f"Training is overdue: it has waited for a worker since {clock.iso(row.asked_at // 1000 * 1000)}."
+            troubles.append(Trouble("degraded", "training_overdue", None, message))
+    if database_away:
+        message = "The database is away, so these are the last forecasts known."
+        troubles.append(Trouble("degraded", "database_away", None, message))
+    troubles.sort(key=lambda trouble: STATUSES.index(trouble.status))
+    return Health(troubles, min(deadline for deadline in deadlines if deadline > now))

@@ -1,0 +1,47 @@
+"""A simulated alumina plant that sends its samples through the service, as a real one would."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from app.forecasting.simulator import ALUMINA_VARIABLES, alumina_plant
+from app.labfiles import Reading, Series
+from app.service import clock, loading, training
+from app.service.settings import parse_settings
+from app.storage.database import Database
+
+LOADED_SLOTS = 700  # as one file, for the first models
+REPLAYED_SLOTS = 72  # one at a time, so that there is a record
+
+
+class SimulatedPlant:
+    def __init__(self, database: Database, stream: str, interval: str, seed: int) -> None:
+        self.database, self.stream, self.seed = database, stream, seed
+        self.settings = parse_settings({"interval": interval, "timezone": "UTC", "variables": ALUMINA_VARIABLES})
+        self._first_slot = self._present() - LOADED_SLOTS - REPLAYED_SLOTS + 1
+        self._sent = 0
+        self._values = alumina_plant(2 * LOADED_SLOTS, seed)
+
+    def replay_history(self, advance: Callable[[int], None]) -> None:
+        for count in (LOADED_SLOTS, *[1] * REPLAYED_SLOTS):
+            self._send(count)
+            training.train_if_due(self.database, self.stream)
+            advance(1)
+
+    def catch_up(self) -> None:
+        while self._first_slot + self._sent <= self._present():
+            self._send(1)
+
+    def _present(self) -> int:
+        """The newest slot whose sample has been taken."""
+        return clock.now() // self.settings.grid.interval
+
+    def _send(self, count: int) -> None:
+        rows = np.arange(self._sent, self._sent + count)
+        if rows[-1] >= len(self._values["CaO"]):
+            self._values = alumina_plant(2 * self._sent, self.seed)
+        times, plain = self.settings.grid.times(self._first_slot + rows), np.zeros(count, np.int8)
+        series = {name: Series(times, values[rows], plain, plain) for name, values in self._values.items()}
+        reading = Reading(series, units={}, rejected=[], rejected_count=0, ignored=[], not_measured=0, understood={})
+        loading.store(self.database, loading.Load(self.stream, reading, self.settings, not self._sent), "simulator")
+        self._sent += count
