@@ -5,7 +5,11 @@ import os
 import typer
 
 from app.cli.backtest import backtest
+from app.cli.data import backup, import_file, restore
+from app.cli.demo import demo
+from app.cli.keys import keys
 from app.cli.options import show_problems
+from app.cli.serve import serve, worker
 
 cli = typer.Typer(
     help="Forecasts a process plant's lab assays.",
@@ -13,7 +17,14 @@ cli = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+cli.command()(serve)
+cli.command()(worker)
+cli.command()(demo)
+cli.command("import")(import_file)
 cli.command()(backtest)
+cli.add_typer(keys, name="keys")
+cli.command()(backup)
+cli.command()(restore)
 
 
 @cli.callback()
@@ -27,9 +38,10 @@ def main() -> None:
         cli()
     except Exception as error:
         from app.service.errors import Refusal
+        from app.storage.database import StorageError
 
-        if not isinstance(error, Refusal):
+        if not isinstance(error, Refusal | StorageError | OSError):
             raise
-        typer.echo(f"Error: {error.detail}", err=True)
-        show_problems(error.problems)
+        typer.echo(f"Error: {error}", err=True)
+        show_problems(getattr(error, "problems", []))
         raise SystemExit(1) from None

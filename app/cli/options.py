@@ -42,6 +42,10 @@ class FileOptions:
     encoding: Annotated[str | None, _file("Such as cp1252 or gb18030.")] = None
     on_error: Annotated[Literal["refuse", "skip"], _file("What to do about values that cannot be read.")] = "refuse"
 
+    @property
+    def target_names(self) -> list[str]:
+        return [name.strip() for name in (self.targets or "").split(",") if name.strip()]
+
     def given(self) -> dict[str, Any]:
         """The stream's settings that the user gave. An option overrides the settings file."""
         from pydantic import TypeAdapter, ValidationError
@@ -90,8 +94,7 @@ class FileOptions:
         from app.service import clock
         from app.service.reading import describe
 
-        targets = [name.strip() for name in (self.targets or "").split(",") if name.strip()]
-        settings, inferred = describe(reading, self.given(), targets, clock.DUSK if until is None else until)
+        settings, inferred = describe(reading, self.given(), self.target_names, clock.DUSK if until is None else until)
         for name, value in settings.model_dump(mode="json", include=set(inferred)).items():
             typer.echo(f"Inferred {name}: {value}", err=True)
         return settings

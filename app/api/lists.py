@@ -1,0 +1,122 @@
+"""What the list routes share: the period, paging, and CSV."""
+
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from typing import IO, Annotated, Any, Literal
+
+import orjson
+from fastapi import Depends, Query, Request, Response
+from fastapi.responses import StreamingResponse
+
+from app.labfiles import parse_time, write_csv
+from app.service import clock
+from app.service.ledger import Ledger
+from app.service.reading import moment
+
+PAGE, LONGEST_PAGE = 10_000, 100_000
+TIME = "ISO 8601, or epoch milliseconds."
+
+Row = dict[str, Any]
+VariableFilter = Annotated[str | None, Query(description="Only this variable.")]
+HorizonFilter = Annotated[int | None, Query(ge=1, le=10_000, description="Only this many slots ahead.")]
+Limit = Annotated[int | None, Query(ge=1, le=LONGEST_PAGE, description="Rows a page. The `Link` header has the next.")]
+AS_CSV: dict[int | str, Any] = {200: {"content": {"text/csv": {"schema": {"type": "string"}}}}}
+
+
+def json_response(document: Any, status: int = 200, headers: dict[str, str] | None = None) -> Response:
+    return Response(orjson.dumps(document), status, headers, "application/json")
+
+
+def page_response(request: Request, rows: Any, cursor: object | None) -> Response:
+    return json_response(rows, headers=_next_link(request, cursor))
+
+
+def _next_link(request: Request, cursor: object | None) -> dict[str, str]:
+    if cursor is None:
+        return {}
+    # Relative, so that it is right behind any proxy.
+    path = request.scope["raw_path"].decode("latin-1")
+    return {"Link": f'<{path}?{request.url.include_query_params(cursor=cursor).query}>; rel="next"'}
+
+
+@dataclass(frozen=True)
+class _Period:
+    start: str | None
+    end: str | None
+
+    def on(self, ledger: Ledger) -> tuple[int, int]:
+        timezone = ledger.settings.timezone
+        return (
+            clock.DAWN if self.start is None else moment(self.start, timezone, "from"),
+            clock.DUSK if self.end is None else moment(self.end, timezone, "to"),
+        )
+
+
+async def _period(
+    start: Annotated[str | None, Query(alias="from", description=f"Inclusive. {TIME}")] = None,
+    end: Annotated[str | None, Query(alias="to", description=f"Exclusive. {TIME}")] = None,
+) -> _Period:
+    return _Period(start, end)
+
+
+@dataclass(frozen=True)
+class _Paging:
+    """A cursor is a time, and how many of that time's rows were sent already."""
+
+    request: Request
+    limit: int | None
+    start: int
+    skip: int
+    as_csv: bool
+
+    def respond(self, rows_about: Callable[[int], Iterator[Row]], time_field: str, columns: Sequence[str]) -> Response:
+        """`rows_about(n)` lists the rows from `self.start` on, reading about n at a time."""
+        limit = self.limit or PAGE
+        rows = rows_about(self.skip + limit + 1)
+        if self.as_csv and self.limit is None:
+            return _csv_response(islice(rows, self.skip, None), columns, {})
+        read = list(islice(rows, self.skip + limit + 1))
+        cursor = None
+        if len(read) > self.skip + limit:
+            time = read.pop()[time_field]
+            cursor = f"{parse_time(time, None)}.{sum(row[time_field] == time for row in read)}"
+        if self.as_csv:
+            return _csv_response(iter(read[self.skip :]), columns, _next_link(self.request, cursor))
+        return page_response(self.request, read[self.skip :], cursor)
+
+
+async def _paging(
+    request: Request,
+    limit: Limit = None,
+    cursor: Annotated[str | None, Query(pattern=r"^-?[0-9]{1,14}\.[0-9]{1,6}$", description="From `Link`.")] = None,
+    format: Annotated[
+        Literal["json", "csv"] | None, Query(description="CSV has every row, unless `limit` is given.")
+    ] = None,
+) -> _Paging:
+    start, skip = map(int, cursor.split(".")) if cursor else (clock.DAWN, 0)
+    as_csv = format == "csv" or (format is None and request.headers.get("accept", "").startswith("text/csv"))
+    return _Paging(request, limit, start, skip, as_csv)
+
+
+def _csv_response(rows: Iterator[Row], columns: Sequence[str], headers: dict[str, str]) -> Response:
+    # Written out first, so that a slow download holds no transaction open.
+    file = tempfile.SpooledTemporaryFile(2**23)  # noqa: SIM115
+    header = write_csv(columns, [])
+    file.write(header.encode())
+    while batch := list(islice(rows, PAGE)):
+        file.write(write_csv(columns, batch).removeprefix(header).encode())
+    return StreamingResponse(
+        _drain(file), headers=headers | {"Content-Length": str(file.tell())}, media_type="text/csv"
+    )
+
+
+def _drain(file: IO[bytes]) -> Iterator[bytes]:
+    with file:
+        file.seek(0)
+        yield from iter(lambda: file.read(2**20), b"")
+
+
+Period = Annotated[_Period, Depends(_period)]
+Paging = Annotated[_Paging, Depends(_paging)]

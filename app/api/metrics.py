@@ -1,0 +1,86 @@
+"""Prometheus metrics. Requests are counted across processes; all else is read from the streams' rows."""
+
+import os
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cache
+
+from prometheus_client import REGISTRY, CollectorRegistry, Counter, Histogram, generate_latest
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
+from prometheus_client.multiprocess import MultiProcessCollector
+from prometheus_client.registry import Collector
+
+from app.service import clock
+from app.service.health import STATUSES
+from app.service.view import View
+
+METHODS = {"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"}
+
+_requests = Counter("assaycast_http_requests", "Requests answered.", ["method", "route", "status"])
+_seconds = Histogram(
+    "assaycast_http_request_seconds",
+    "Time to answer.",
+    ["method", "route"],
+    buckets=(0.001, 0.005, 0.025, 0.1, 0.5, 2.5, 10, 60),
+)
+
+
+@cache
+def _series(method: str, route: str, status: int) -> tuple[Callable[[], None], Callable[[float], None]]:
+    return _requests.labels(method, route, status).inc, _seconds.labels(method, route).observe
+
+
+def count_request(method: str, route: str, status: int, seconds: float) -> None:
+    count, observe = _series(method if method in METHODS else "other", route, status)
+    count()
+    observe(seconds)
+
+
+@dataclass(frozen=True, eq=False)
+class _Streams(Collector):
+    views: list[View]
+    database_away: bool
+
+    def collect(self) -> Iterator[Metric]:
+        def gauge(name: str, help: str, *labels: str) -> GaugeMetricFamily:
+            return GaugeMetricFamily(f"assaycast_{name}", help, labels=["stream", *labels])
+
+        status = gauge("stream_status", "1 for the stream's present status.", "status")
+        trouble = gauge("trouble", "1 for each trouble in the stream's health.", "code", "variable")
+        training = gauge("training_seconds", "How long the last training took.")
+        failures = CounterMetricFamily("assaycast_training_failures", "Trainings that failed.", labels=["stream"])
+        assay_age = gauge("assay_age_seconds", "Time since the origin.", "variable")
+        model_age = gauge("model_age_seconds", "Time since the serving model was trained.", "variable")
+        skill = gauge("live_skill", "1 − MAE / the last value's MAE, one step ahead, over 100 slots.", "variable")
+        off_spec = gauge("off_spec_probability", "The highest p_off_spec over the horizons.", "variable")
+
+        now = clock.now()
+        for view in self.views:
+            name, health = view.row.name, view.health(now)
+            for each in STATUSES:
+                status.add_metric([name, each], float(each == health.verdict()[0]))
+            for problem in health.troubles:
+                trouble.add_metric([name, problem.code, problem.variable or ""], 1)
+            failures.add_metric([name], view.row.failures)
+            if view.row.training_seconds is not None:
+                training.add_metric([name], view.row.training_seconds)
+            for target, outlook in view.outlooks.items():
+                for metric, value in (
+                    (assay_age, None if outlook.origin is None else (now - outlook.origin) / 1000),
+                    (model_age, None if outlook.trained_at is None else (now - outlook.trained_at) / 1000),
+                    (skill, outlook.live_skill),
+                    (off_spec, max((p for p in outlook.p_off_spec if p is not None), default=None)),
+                ):
+                    if value is not None:
+                        metric.add_metric([name, target], value)
+
+        yield GaugeMetricFamily("assaycast_database_up", "1 while the database answers.", not self.database_away)
+        yield from (status, trouble, training, failures, assay_age, model_age, skill, off_spec)
+
+
+def render(views: list[View], database_away: bool) -> bytes:
+    requests = REGISTRY
+    if "PROMETHEUS_MULTIPROC_DIR" in os.environ:
+        requests = CollectorRegistry()
+        MultiProcessCollector(requests)  # type: ignore[no-untyped-call]
+    return generate_latest(requests) + generate_latest(_Streams(views, database_away))

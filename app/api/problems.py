@@ -1,0 +1,70 @@
+"""Every error as an RFC 9457 problem document."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from http import HTTPStatus
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
+
+from app.labfiles import Problem
+from app.service.errors import Refusal, refuse_invalid
+from app.storage.database import DiskFull, Unavailable
+
+MEDIA_TYPE = "application/problem+json"
+STATUSES = {
+    "bad-request": 400,
+    "unauthorized": 401,
+    "forbidden": 403,
+    "not-found": 404,
+    "method-not-allowed": 405,
+    "conflict": 409,
+    "too-large": 413,
+    "invalid": 422,
+    "internal": 500,
+    "database-unavailable": 503,
+    "disk-full": 507,
+}
+HEADERS = {
+    "unauthorized": {"WWW-Authenticate": "Bearer"},
+    "database-unavailable": {"Retry-After": "5"},
+    "disk-full": {"Retry-After": "60"},
+}
+
+
+def problem(
+    kind: str, detail: str, errors: Sequence[Problem] = (), headers: Mapping[str, str] | None = None
+) -> Response:
+    status = STATUSES[kind]
+    document = {
+        "type": f"urn:assaycast:problem:{kind}",
+        "title": HTTPStatus(status).phrase,
+        "status": status,
+        "detail": detail,
+        "errors": [asdict(error) for error in errors],
+    }
+    return Response(json.dumps(document), status, headers or HEADERS.get(kind), MEDIA_TYPE)
+
+
+async def _answer(request: Request, error: Exception) -> Response:
+    if isinstance(error, RequestValidationError):
+        error = refuse_invalid(each | {"loc": each["loc"][1:]} for each in error.errors())
+    match error:
+        case Refusal():
+            return problem(error.kind, error.detail, error.problems)
+        case Unavailable():
+            return problem("disk-full" if isinstance(error, DiskFull) else "database-unavailable", str(error))
+        case HTTPException():
+            kind = next((kind for kind, status in STATUSES.items() if status == error.status_code), "bad-request")
+            return problem(kind, error.detail, headers=error.headers)
+        case ClientDisconnect():
+            return problem("bad-request", "The request was cut off.")
+    return problem("internal", "Something went wrong. The log has more under this reply's X-Request-ID.")
+
+
+def install(app: FastAPI) -> None:
+    for kind in (Refusal, RequestValidationError, Unavailable, HTTPException, ClientDisconnect, Exception):
+        app.add_exception_handler(kind, _answer)

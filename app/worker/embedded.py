@@ -1,0 +1,25 @@
+"""On SQLite there is one worker, and it takes the streams that are due in turn."""
+
+import logging
+import signal
+import threading
+
+from app.storage.database import Unavailable
+from app.worker.jobs import LOOK_EVERY, Jobs
+
+log = logging.getLogger(__name__)
+
+
+def run(jobs: Jobs) -> None:
+    stop = threading.Event()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        # From another thread, since the handler may interrupt this one while it holds the event's lock.
+        signal.signal(number, lambda *_: threading.Thread(target=stop.set).start())
+    while not stop.wait(LOOK_EVERY):
+        try:
+            for stream in jobs.due():
+                if not stop.is_set():
+                    jobs.train(stream)
+        except Unavailable as error:
+            log.warning("waiting for the database", extra={"error": str(error)})
+            stop.wait(2)
