@@ -63,7 +63,8 @@ class Grid:
         if not self._follows_wall_clock:
             return even
         near = np.unique(np.unique(even)[:, None] + np.arange(-2, 3))
-        return np.take(near, np.searchsorted(self.starts(near), times, side="right") - 1)
+        nearest: Ints = near[np.searchsorted(self.starts(near), times, side="right") - 1]
+        return nearest
 
     def slot(self, time: int) -> int:
         return int(self.slots(time))
