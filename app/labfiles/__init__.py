@@ -1,7 +1,8 @@
 """A lab's CSV, workbook or JSON in, samples out."""
 
+from collections.abc import Sequence
+
 from app.labfiles.export import write_csv
-from app.labfiles.first import read_file, read_json
 from app.labfiles.names import match_names
 from app.labfiles.reading import (
     MAX_COLUMNS,
@@ -20,6 +21,7 @@ from app.labfiles.reading import (
     TooLarge,
     Unreadable,
 )
+from app.labfiles.samples import read_json
 from app.labfiles.times import parse_time
 
 __all__ = [
@@ -44,3 +46,10 @@ __all__ = [
     "read_json",
     "write_csv",
 ]
+
+
+def read_file(data: bytes, expected: Sequence[Expected] | None, options: ReadOptions) -> Reading:
+    """Read a CSV, TSV or xlsx file, wide or long. Without `expected`, every numeric column is a variable."""
+    from app.labfiles import files  # Polars is slow to import, and a process that sees only JSON never needs it
+
+    return files.read(data, expected, options)

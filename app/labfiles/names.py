@@ -1,4 +1,4 @@
-"""Which declared variable a name means, and whether its unit agrees."""
+"""Which declared variable a name means."""
 
 import re
 import unicodedata
@@ -6,38 +6,53 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 
 from app.labfiles.reading import Expected
+from app.labfiles.units import split_unit, usual_unit
 
-_BRACKETED_UNIT = re.compile(r"(.*\S)\s*[(\[]([^()\[\]]+)[)\]]")
+# Between digits a separator matters (TI_1_12, TI_11_2), and before one a hyphen may be a sign (size -40).
+_SEPARATOR = re.compile(r"(?<!\d) | (?!\d)|(?<=[^\W\d])-(?=\w)")
+_INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u2060\u00ad"))
 
 
 def tidy(text: str) -> str:
     """Plain characters for subscripts and full-width forms, and single spaces."""
-    return " ".join(unicodedata.normalize("NFKC", text).split())
+    if not text.isascii():
+        text = unicodedata.normalize("NFKC", text).translate(_INVISIBLE)
+    return " ".join(text.split())
 
 
 def fold(text: str) -> str:
-    """A name without its case, spaces and underscores."""
-    return re.sub(r"[\s_]+", "", tidy(text)).casefold()
-
-
-def split_unit(name: str) -> tuple[str, str | None]:
-    found = _BRACKETED_UNIT.fullmatch(name.strip())
-    return (found[1], found[2].strip()) if found else (name.strip(), None)
+    """A name without its case and separators."""
+    return _SEPARATOR.sub("", tidy(text.replace("_", " "))).casefold()
 
 
 def match_names(names: Iterable[str], expected: Sequence[Expected]) -> dict[str, str]:
     """Map each given name to the declared name that it means, leaving out those that mean none or several."""
     names = list(names)
-    matched: dict[str, str] = {}
-    steps: list[Callable[[str], str]] = [str, tidy, fold]
-    for key in steps:
-        owners = defaultdict(set)
-        for variable in expected:
-            for spelling in (variable.name, *variable.aliases):
-                owners[key(spelling)].add(variable.name)
-        taken = set(matched.values())
-        for name in names:
-            found = owners.get(key(name)) or owners.get(key(split_unit(name)[0]), set())
-            if name not in matched and len(found) == 1 and not found & taken:
+    declared = {variable.name for variable in expected}
+    matched = {name: name for name in names if name in declared}
+    if len(matched) == len(names):
+        return matched
+
+    units = declared_units(expected)
+    forms = {name: (name, split_unit(name, units)[0], split_unit(name.replace("_", " "), units)[0]) for name in names}
+    for key in (tidy, fold):
+        owners = _owners(expected, key)
+        # In a symbol, case is meaning: once Co has been found as written, CO is something else.
+        symbols = {name for name in matched.values() if len(name) <= 2} if key is fold else set()
+        for name in forms.keys() - matched.keys():
+            found = next((owners[key(form)] for form in forms[name] if key(form) in owners), set())
+            if len(found) == 1 and not found & symbols:
                 (matched[name],) = found
     return {name: matched[name] for name in names if name in matched}
+
+
+def declared_units(expected: Sequence[Expected]) -> frozenset[str]:
+    return frozenset(usual_unit(variable.unit) for variable in expected if variable.unit)
+
+
+def _owners(expected: Sequence[Expected], key: Callable[[str], str]) -> dict[str, set[str]]:
+    owners = defaultdict(set)
+    for variable in expected:
+        for spelling in (variable.name, *variable.aliases):
+            owners[key(spelling)].add(variable.name)
+    return owners

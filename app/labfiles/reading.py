@@ -1,6 +1,8 @@
 """What goes into the reader and what comes out of it."""
 
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any, Literal
 
 import numpy as np
@@ -16,6 +18,11 @@ MAX_PROBLEMS = 1_000
 
 QUALIFIERS = (None, "<", ">")
 QUALITIES = ("good", "uncertain", "bad")
+GOOD, UNCERTAIN, BAD = range(3)
+
+Indices = NDArray[np.integer[Any]]
+Mask = NDArray[np.bool_]
+Times = NDArray[np.int64]  # milliseconds since 1970
 
 
 @dataclass(frozen=True)
@@ -79,7 +86,7 @@ class TooLarge(Unreadable):
 class Series:
     """One variable's values, sorted by time, each time once."""
 
-    time: NDArray[np.int64]  # epoch ms, UTC
+    time: Times  # UTC
     value: NDArray[np.float64]  # finite
     qualifier: NDArray[np.int8]  # index into QUALIFIERS
     quality: NDArray[np.int8]  # index into QUALITIES
@@ -105,21 +112,36 @@ class Rejections:
     problems: list[Problem] = field(default_factory=list)
     count: int = 0
 
-    @property
-    def room(self) -> int:
-        return MAX_PROBLEMS - len(self.problems)
-
     def add(self, problem: Problem) -> None:
         self.count += 1
-        if self.room:
+        if len(self.problems) < MAX_PROBLEMS:
             self.problems.append(problem)
 
+    def add_each(self, places: Indices, describe: Callable[[int], Problem]) -> None:
+        """Count all the places, and describe only those that there is room for."""
+        self.count += len(places)
+        self.problems.extend(map(describe, places[: MAX_PROBLEMS - len(self.problems)].tolist()))
 
-def check_limit(amount: int, limit: int, what: str) -> None:
+
+def refusal(code: str, message: str, fix: str, row: int | None = None, column: str | None = None) -> Unreadable:
+    return Unreadable([Problem(code, message, fix, row, column)])
+
+
+def check_limit(amount: int, limit: int, what: str, fix: str = "Send it in parts.") -> None:
     if amount > limit:
-        raise TooLarge([Problem("too_large", f"The input has more than {limit:,} {what}.", "Send it in parts.")])
+        raise TooLarge([Problem("too_large", f"The input has more than {limit:,} {what}.", fix)])
+
+
+def option(name: str) -> str:
+    """An option as a message names it, for both a query and a command line."""
+    return f"the option {name} (--{name.replace('_', '-')})"
 
 
 def quoted(text: str) -> str:
     """A user's text as a message shows it: short, and with control characters escaped."""
     return repr(text if len(text) <= 60 else text[:60] + "…")
+
+
+def listed(texts: Iterable[str]) -> str:
+    shown = [quoted(text) for text in islice(texts, 9)]
+    return ", ".join(shown[:8]) + (", …" if len(shown) > 8 else "")

@@ -1,0 +1,236 @@
+"""The JSON body of a POST: {"samples": [{"time": ..., "values": {...}}]}."""
+
+import json
+import math
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from app.labfiles.merge import describe_conflict, merge
+from app.labfiles.names import fold, match_names
+from app.labfiles.reading import (
+    GOOD,
+    MAX_JSON_BYTES,
+    QUALIFIERS,
+    QUALITIES,
+    Expected,
+    Problem,
+    Reading,
+    ReadOptions,
+    Rejections,
+    Series,
+    Unreadable,
+    check_limit,
+    listed,
+    quoted,
+    refusal,
+)
+from app.labfiles.times import BadTime, read_time, settle_clock_changes
+from app.labfiles.units import usual_unit
+from app.labfiles.values import DECIMAL_FIX, MARKS, Kind, Mark, malformed_value, missing_markers, read_value
+
+_SHAPE = 'Send {"samples": [{"time": "2026-03-01T08:00:00Z", "values": {"CaO": 11.2}}]}.'
+_SMALLEST_EPOCH = 1e11  # in 1973; a smaller number is surely not in milliseconds
+
+
+class _Fault(Exception):
+    """A problem, with its field relative to the object being read."""
+
+    def __init__(self, code: str, message: str, fix: str, field: str = "") -> None:
+        self.parts, self.field = (code, message, fix), field
+
+    def at(self, path: str) -> Problem:
+        # JSON can spell half a surrogate pair, which no reply could carry.
+        field = (path + self.field).lstrip(".")[:300].encode(errors="replace").decode()
+        return Problem(*self.parts, field=field or None)
+
+
+class _Sample(NamedTuple):
+    position: int
+    time: str
+    before: int  # the two readings of a local time in a clock change; equal otherwise
+    after: int
+    values: tuple[tuple[str, Any], ...]
+
+
+class _Entry(NamedTuple):
+    value: float
+    qualifier: int
+    quality: int
+    sample: _Sample
+    name: str
+
+    @property
+    def path(self) -> str:
+        return f"samples[{self.sample.position}].values.{self.name}"
+
+
+def read_json(data: bytes, expected: Sequence[Expected], options: ReadOptions) -> Reading:
+    """Read samples, rejecting each faulty sample or value by its JSON path."""
+    rejections = Rejections()
+    samples = []
+    items = _parse(data, options)
+    for position, item in enumerate(items):
+        try:
+            samples.append(_read_sample(position, item, options))
+        except _Fault as fault:
+            rejections.add(fault.at(f"samples[{position}]"))
+    check_limit(sum(len(sample.values) for sample in samples), options.max_values, "values")
+
+    names = match_names({name: None for sample in samples for name, _ in sample.values}, expected)
+    variables = {variable.name: variable for variable in expected}
+    entries = defaultdict(list)
+    not_measured = 0
+    for sample in samples:
+        repeated = _repeated_keys(sample.values)
+        for name, given in sample.values:
+            try:
+                if name in repeated:
+                    raise _Fault("duplicate_key", f"{quoted(name)} is given more than once.", "Give it once.")
+                if name not in names:
+                    fix = f"Declare it, or add it as an alias of one of {listed(variables)}."
+                    raise _Fault("unknown_variable", f"{quoted(name)} is not a variable of the stream.", fix)
+                if found := _read_measurement(given, variables[names[name]], options):
+                    entries[names[name]].append(_Entry(*found, sample, name))
+                else:
+                    not_measured += 1
+            except _Fault as fault:
+                rejections.add(fault.at(f"samples[{sample.position}].values.{name}"))
+
+    series = {name: _series(found, rejections) for name, found in entries.items()}
+    understood = {"format": "json", "samples": len(items), "variables": names}
+    return Reading(series, {}, rejections.problems, rejections.count, [], not_measured, understood)
+
+
+def _parse(data: bytes, options: ReadOptions) -> list[Any]:
+    check_limit(len(data), MAX_JSON_BYTES, "bytes of JSON", "Send it in parts, or as a CSV file.")
+    try:
+        # Objects become tuples of pairs, which keeps duplicate keys. NaN and 1e999 get through, to be named later.
+        document = json.loads(data, object_pairs_hook=tuple, parse_int=float)
+    except (ValueError, RecursionError) as error:
+        raise refusal("malformed_json", f"The body is not JSON: {error}.", _SHAPE) from None
+    try:
+        items = _fields(document, ("samples",))["samples"]
+        if not isinstance(items, list):
+            raise _Fault("wrong_type", "This must be an array.", _SHAPE, ".samples")
+    except _Fault as fault:
+        raise Unreadable([fault.at("")]) from None
+    check_limit(len(items), options.max_values, "samples")
+    return items
+
+
+def _fields(given: Any, required: tuple[str, ...], optional: tuple[str, ...] = ()) -> dict[str, Any]:
+    if not isinstance(given, tuple):
+        raise _Fault("wrong_type", "This must be an object.", _SHAPE)
+    fields = {}
+    for key, value in given:
+        if key in fields:
+            raise _Fault("duplicate_key", f"{quoted(key)} is given more than once.", "Give it once.", f".{key}")
+        if key not in required and key not in optional:
+            fix = f"The fields here are {listed(required + optional)}."
+            raise _Fault("unknown_field", f"{quoted(key)} is not a known field.", fix, f".{key}")
+        fields[key] = value
+    for key in required:
+        if key not in fields:
+            raise _Fault("missing_field", f"{quoted(key)} is missing.", _SHAPE, f".{key}")
+    return fields
+
+
+def _repeated_keys(pairs: tuple[tuple[str, Any], ...]) -> set[str]:
+    if len(dict(pairs)) == len(pairs):
+        return set()
+    return {key for key, count in Counter(key for key, _ in pairs).items() if count > 1}
+
+
+def _read_sample(position: int, item: Any, options: ReadOptions) -> _Sample:
+    fields = _fields(item, ("time", "values"))
+    time = fields["time"]
+    text = time if isinstance(time, str) else f"{time:.0f}" if isinstance(time, float) else _shown(time)
+    is_epoch = isinstance(time, float) or (text.strip().isdecimal() and len(text) != len("YYYYMMDD"))
+    if is_epoch and abs(float(text)) < _SMALLEST_EPOCH:
+        fix = "Send milliseconds since 1970, not seconds, or ISO 8601."
+        raise _Fault("malformed_time", f"{quoted(text)} is too small for epoch milliseconds.", fix, ".time")
+    try:
+        before, after = read_time(text, options.timezone)
+        if options.latest is not None and min(before, after) > options.latest:
+            raise BadTime("future_time", text)
+    except BadTime as error:
+        raise _Fault(*error.parts, ".time") from None
+    if not isinstance(fields["values"], tuple):
+        raise _Fault("wrong_type", "This must be an object.", _SHAPE, ".values")
+    return _Sample(position, text, before, after, fields["values"])
+
+
+def _read_measurement(given: Any, variable: Expected, options: ReadOptions) -> tuple[float, int, int] | None:
+    """The value, qualifier and quality, or None if nothing was measured."""
+    qualifier, quality = 0, GOOD
+    if isinstance(given, tuple):
+        fields = _fields(given, ("value",), ("qualifier", "quality"))
+        given, qualifier = fields["value"], _choice(fields, "qualifier", QUALIFIERS)
+        quality = _choice(fields, "quality", QUALITIES)
+    numbers, words = missing_markers(variable) if variable.missing_values else ((), ())
+    if given is None or (words and isinstance(given, str) and fold(given) in words):
+        return None
+
+    if isinstance(given, str):
+        written = read_value(given)
+        if written.kind == Kind.MALFORMED or given.strip().lower() == "nan":
+            raise _Fault(*malformed_value(given))
+        if written.kind == Kind.NOT_MEASURED:
+            return None
+        if written.unit and variable.unit and usual_unit(written.unit) != usual_unit(variable.unit):
+            raise _Fault("unit_mismatch", f"{quoted(given)} is not in {quoted(variable.unit)}.", "Convert it.")
+        if written.ambiguous and written.mark == Mark.COMMA and not options.decimal:
+            raise _Fault("ambiguous_number", f"The comma in {quoted(given)} may mark thousands.", DECIMAL_FIX)
+        if qualifier and written.qualifier not in (0, qualifier):
+            raise _Fault("malformed_value", f"{quoted(given)} contradicts its qualifier.", "Give only one of them.")
+        thousands = written.ambiguous and written.mark != MARKS[options.decimal or "point"]
+        given, qualifier = (
+            float(round(written.value * 1000)) if thousands else written.value,
+            qualifier or written.qualifier,
+        )
+    elif not isinstance(given, float) or not math.isfinite(given):
+        fix = "Send a number, or null if nothing was measured."
+        raise _Fault("malformed_value", f"{_shown(given)} is not a finite number.", fix)
+    return None if given in numbers else (given, qualifier, quality)
+
+
+def _choice(fields: dict[str, Any], key: str, choices: tuple[str | None, ...]) -> int:
+    given = fields.get(key)
+    if given is None:
+        return 0
+    if not isinstance(given, str) or given.lower() not in choices:
+        fix = f"Use one of {listed(filter(None, choices))}."
+        raise _Fault(f"malformed_{key}", f"{_shown(given)} is not a {key}.", fix, f".{key}")
+    return choices.index(given.lower())
+
+
+def _shown(given: Any) -> str:
+    if isinstance(given, list | tuple):
+        return "An array" if isinstance(given, list) else "An object"
+    return quoted(given) if isinstance(given, str) else json.dumps(given)
+
+
+def _series(entries: list[_Entry], rejections: Rejections) -> Series:
+    time = np.array([entry.sample.before for entry in entries], np.int64)
+    if any(entry.sample.before != entry.sample.after for entry in entries):
+        time, unsettled = settle_clock_changes(time, np.array([entry.sample.after for entry in entries]))
+        for index in np.flatnonzero(unsettled):
+            sample = entries[index].sample
+            rejections.add(_Fault(*BadTime("clock_change", sample.time).parts).at(f"samples[{sample.position}].time"))
+        time, entries = time[~unsettled], [entries[index] for index in np.flatnonzero(~unsettled)]
+
+    given = Series(
+        time,
+        np.array([entry.value for entry in entries], np.float64),
+        np.array([entry.qualifier for entry in entries], np.int8),
+        np.array([entry.quality for entry in entries], np.int8),
+    )
+    merged = merge(given)
+    if len(merged.conflicts):
+        for one, other in zip(merged.conflicts, merged.rivals, strict=True):
+            message = describe_conflict(given, one, other, entries[other].path)
+            rejections.add(_Fault("conflict", message, "Send one value for each time.").at(entries[one].path))
+    return merged.series

@@ -1,0 +1,28 @@
+"""A grid of cells, whether it came from text or from a workbook."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import polars as pl
+
+from app.labfiles.reading import Indices, Mask
+
+HEAD_ROWS = 200
+BATCH_CELLS = 1_000_000
+
+
+class Batch(NamedTuple):
+    """Some consecutive rows."""
+
+    rows: Indices  # their numbers, as the user sees them
+    text: list[pl.Series]  # for each column; null where blank
+    numbers: list[pl.Series] | None = None  # in a workbook: the cells that are stored as numbers
+    ragged: Mask | None = None  # in text: the rows whose cells cannot be lined up with the header's
+
+
+@dataclass(frozen=True)
+class Table:
+    head: dict[int, list[str]]  # the first rows that are not empty, by their numbers
+    batches: Callable[[int, int], Iterator[Batch]]  # given a row's number and its width, the rows after it
+    source: dict[str, Any]  # the format, and the encoding and delimiter or the sheet

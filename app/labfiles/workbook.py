@@ -1,0 +1,210 @@
+"""xlsx: bytes in, a table for each sheet out.
+
+fastexcel lays a sheet out as one dense block, and a failed allocation would end the process. So a sheet is surveyed as
+a stream first, which also finds the percentages: fastexcel does not tell how a cell is formatted.
+"""
+
+import io
+import re
+import zipfile
+import zlib
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cache, partial
+from typing import Literal
+from xml.etree import ElementTree
+from xml.parsers import expat
+
+import fastexcel
+import numpy as np
+import polars as pl
+
+from app.labfiles.reading import (
+    MAX_COLUMNS,
+    MAX_UNPACKED_BYTES,
+    MAX_VALUES,
+    ReadOptions,
+    check_limit,
+    listed,
+    option,
+    quoted,
+    refusal,
+)
+from app.labfiles.table import BATCH_CELLS, HEAD_ROWS, Batch, Table
+
+_DAMAGE = (
+    *(zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError),
+    *(ElementTree.ParseError, expat.ExpatError, LookupError, ValueError, fastexcel.FastExcelError),
+)
+_AS_CSV = "Save the sheet as CSV."
+
+
+def read_sheets(data: bytes, options: ReadOptions) -> Iterator[Table]:
+    """The chosen sheet, or else every visible one."""
+    try:
+        archive = zipfile.ZipFile(io.BytesIO(data))
+        # Sheets of assays pack to about a tenth.
+        allowance = min(MAX_UNPACKED_BYTES, 32 * 2**20 + 100 * len(data))
+        _check_unpacked_size(archive, allowance)
+        parts = _sheet_parts(archive, options.sheet)
+        percent_styles, longest_text = _percent_styles(archive), _longest_shared_text(archive)
+        workbook = fastexcel.read_excel(data)
+        for name, part in parts.items():
+            survey = _Survey(percent_styles, min(MAX_VALUES, max(10 * options.max_values, BATCH_CELLS)))
+            survey.run(archive, part)
+            check_limit(survey.shared * longest_text, max(allowance * 8, 0), "bytes of repeated text", _AS_CSV)
+            if survey.filled:
+                yield _load(workbook, name, survey.percentages, options)
+    except _DAMAGE as error:
+        message = f"The file is not a readable xlsx workbook: {quoted(str(error))}."
+        raise refusal("unknown_format", message, "Save it again as xlsx, or as CSV.") from None
+
+
+def _check_unpacked_size(archive: zipfile.ZipFile, allowance: int) -> None:
+    check_limit(sum(member.file_size for member in archive.infolist()), allowance, "bytes unpacked", _AS_CSV)
+    for member in archive.infolist():
+        member.file_size += 1  # a member that is longer than it claims now fails its checksum
+    if damaged := archive.testzip():
+        raise zipfile.BadZipFile(f"{damaged} is damaged")
+
+
+def _elements(archive: zipfile.ZipFile, part: str, path: str) -> list[ElementTree.Element]:
+    check_limit(archive.getinfo(part).file_size, 32 * 2**20, f"bytes in {part}", _AS_CSV)
+    return ElementTree.fromstring(archive.read(part)).findall(path)
+
+
+def _sheet_parts(archive: zipfile.ZipFile, chosen: str | None) -> dict[str, str]:
+    """Where in the archive each sheet to be read is."""
+    links = _elements(archive, "xl/_rels/workbook.xml.rels", "*")
+    targets = {link.attrib["Id"]: link.attrib["Target"] for link in links}
+    sheets = {sheet.attrib["name"]: sheet for sheet in _elements(archive, "xl/workbook.xml", "{*}sheets/*")}
+    parts = {}
+    for name, sheet in sheets.items():
+        target = targets[next(value for key, value in sheet.items() if key.endswith("}id"))]
+        wanted = name.casefold() == chosen.casefold() if chosen else sheet.get("state", "visible") == "visible"
+        if wanted and "chartsheets/" not in target:
+            parts[name] = "xl/" + target.removeprefix("/").removeprefix("xl/")
+    if chosen and not parts:
+        raise refusal(
+            "unknown_sheet",
+            f"There is no sheet {quoted(chosen)}.",
+            f"Set {option('sheet')} to one of {listed(sheets)}.",
+        )
+    return parts
+
+
+def _percent_styles(archive: zipfile.ZipFile) -> set[str]:
+    if "xl/styles.xml" not in archive.namelist():
+        return set()
+    formats = {"9", "10"}  # built in
+    for custom in _elements(archive, "xl/styles.xml", "{*}numFmts/*"):
+        if "%" in re.sub(r'"[^"]*"|[\\_*].', "", custom.attrib["formatCode"]):  # a quoted % does not scale
+            formats.add(custom.attrib["numFmtId"])
+    styles = _elements(archive, "xl/styles.xml", "{*}cellXfs/*")
+    return {str(index) for index, style in enumerate(styles) if style.get("numFmtId") in formats}
+
+
+def _longest_shared_text(archive: zipfile.ZipFile) -> int:
+    """A bound on the bytes in a text that any number of cells may share."""
+    parts = [name for name in archive.namelist() if name.lower() == "xl/sharedstrings.xml"]
+    return max((len(text) for part in parts for text in archive.read(part).split(b"si>")), default=0)
+
+
+@cache
+def _column_number(letters: str) -> int:
+    return _column_number(letters[:-1]) * 26 + int(letters[-1], 36) - 9 if letters else 0
+
+
+class _Survey:
+    """How far a sheet's filled cells reach, and which of them are shown as percentages."""
+
+    def __init__(self, percent_styles: set[str], max_cells: int) -> None:
+        self.percent_styles, self.max_cells = percent_styles, max_cells
+        self.percentages: dict[int, list[int]] = defaultdict(list)  # rows for each column, both from 0
+        self.filled = self.shared = self.height = self.width = self.row = self.column = 0
+        self.cell: dict[str, str] = {}
+
+    def run(self, archive: zipfile.ZipFile, part: str) -> None:
+        parser = expat.ParserCreate()
+        parser.StartElementHandler = self._start
+        with archive.open(part) as stream:
+            while chunk := stream.read(2**20):
+                parser.Parse(chunk)
+                self._check(self.max_cells)
+        parser.Parse(b"", True)
+        self._check(BATCH_CELLS + 50 * self.filled)
+
+    def _check(self, cells: int) -> None:
+        fix = f"The sheet reaches row {self.height:,} and column {self.width:,}: delete stray cells, or save it as CSV."
+        check_limit(self.width, MAX_COLUMNS, "columns", fix)
+        check_limit(max(self.height * self.width, self.filled), cells, "cells, empty ones included", fix)
+
+    def _start(self, tag: str, attributes: dict[str, str]) -> None:
+        if tag == "c":
+            self.cell = attributes
+            if place := attributes.get("r"):
+                letters = place.rstrip("0123456789")
+                self.row, self.column = int(place[len(letters) :]), _column_number(letters[:4])
+            else:
+                self.column += 1
+        elif tag == "v" or tag == "is":
+            self.filled += 1
+            if self.row > self.height:
+                self.height = self.row
+            if self.column > self.width:
+                self.width = self.column
+            if self.cell.get("t") == "s":
+                self.shared += 1
+            elif self.cell.get("s") in self.percent_styles:
+                self.percentages[self.column - 1].append(self.row - 1)
+        elif tag == "row":
+            self.row, self.column = int(attributes.get("r", self.row + 1)), 0
+        elif ":" in tag:
+            self._start(tag.partition(":")[2], attributes)
+
+
+def _load(workbook: fastexcel.ExcelReader, name: str, percentages: dict[int, list[int]], options: ReadOptions) -> Table:
+    def load(dtype: Literal["string", "float", "boolean"]) -> dict[int, pl.Series]:
+        sheet = workbook.load_sheet(name, header_row=None, skip_rows=0, dtypes=dtype)
+        return dict(zip((column.absolute_index for column in sheet.selected_columns), sheet.to_polars(), strict=True))
+
+    # As text, numbers are rounded to nine decimals. As numbers, TRUE is 1 and the text 1.234 has lost its doubt.
+    text, numbers = load("string"), load("float")
+    commas = options.decimal == "comma" or any(cells.str.contains(r"^[\d.-]+,\d+$").any() for cells in text.values())
+    typed = load("boolean") if commas else text
+    for column, cells in text.items():
+        untyped = cells.is_in(["true", "false"]) | typed[column].is_null() | ~numbers[column].is_finite()
+        numbers[column] = numbers[column].set(untyped.fill_null(True), None)
+        text[column] = _show_dates(cells)
+        if rows := [row for row in percentages.get(column, []) if numbers[column][row] is not None]:
+            shown = [f"{number * 100:.15g} %" for number in numbers[column].gather(rows)]
+            text[column].scatter(rows, [re.sub(r"(\.\d{3}) ", r"\g<1>0 ", percent) for percent in shown])
+            numbers[column].scatter(rows, None)
+
+    frame = pl.DataFrame(list(text.values()))
+    first = (
+        frame.with_row_index(offset=1).filter(pl.any_horizontal(pl.nth(range(1, frame.width + 1)).is_not_null()))
+        if text
+        else frame
+    )
+    head = {row: [cell or "" for cell in cells] for row, *cells in first.head(HEAD_ROWS).iter_rows()}
+    return Table(
+        head, partial(_batches, list(text.values()), list(numbers.values())), {"format": "xlsx", "sheet": name}
+    )
+
+
+def _show_dates(cells: pl.Series) -> pl.Series:
+    """Date cells to the second, as Excel shows them: a date alone, a time of day alone, or both."""
+    if not cells.str.contains(r"^\d{4}-\d\d-\d\d \d\d:").any():
+        return cells
+    moments = cells.str.to_datetime("%Y-%m-%d %H:%M:%S%.f", time_unit="ms", strict=False).dt.round("1s")
+    shown = moments.dt.to_string("%Y-%m-%d %H:%M:%S").replace("1900-01-01 00:00:00", "24:00")
+    shown = shown.str.strip_prefix("1899-12-31 ").str.strip_suffix(" 00:00:00")
+    return shown.fill_null(cells).alias(cells.name)
+
+
+def _batches(text: list[pl.Series], numbers: list[pl.Series], header_row: int, width: int) -> Iterator[Batch]:
+    height, size = len(text[0]), BATCH_CELLS // width
+    for start in range(header_row, height, size):
+        rows = np.arange(start + 1, min(start + size, height) + 1, dtype=np.int32)
+        yield Batch(rows, [cells.slice(start, size) for cells in text], [cells.slice(start, size) for cells in numbers])
