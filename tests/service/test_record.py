@@ -1,0 +1,107 @@
+"""The live record, and the accuracy worked out from it."""
+
+import csv
+
+import numpy as np
+import pytest
+
+from tests.harness import Stream, hours_ago, iso, ok, sample, simulated_samples, simulated_variables
+
+SAMPLES = simulated_samples(212, names=["CaO", "SiO2"])
+
+
+@pytest.fixture
+def loaded(api):
+    stream = Stream(api, simulated_variables(["CaO", "SiO2"]), horizon=3)
+    stream.post(*SAMPLES[:200])
+    stream.trained()
+    return stream
+
+
+@pytest.fixture
+def followed(loaded):
+    """Twelve more samples, one at a time. `shown` is what `/predict` gave from each origin."""
+    loaded.shown = loaded.predict()
+    for each in SAMPLES[200:]:
+        loaded.post(each)
+        loaded.shown += loaded.predict()
+    return loaded
+
+
+def test_loading_history_invents_no_record_and_held_out_figures_stand_in(loaded):
+    assert {(row["origin"], row["actual"]) for row in loaded.get("forecasts")} == {(SAMPLES[199]["time"], None)}
+    rows, model = loaded.get("accuracy", variable="CaO"), loaded.get("models", variable="CaO")[0]
+    assert [row["source"] for row in rows] == ["held_out"] * 3
+    assert [row["mae"] for row in rows] == [scores["mae"] for scores in model["scores"]]
+    assert rows[0]["count"] > 0
+
+
+def test_the_first_forecast_from_each_origin_is_kept_as_issued(followed):
+    followed.post(sample(0, CaO=12.5))
+    ok(followed.client.post(f"{followed.path}/retrain"))
+    followed.trained()
+    fields = ("variable", "origin", "horizon", "time", "value", "lower", "upper", "p_off_spec", "model", "last_value")
+    assert [[row[name] for name in fields] for row in followed.get("forecasts")] == [
+        [row[name] for name in fields] for row in followed.shown
+    ]
+
+
+def test_accuracy_is_what_one_works_out_by_hand_and_corrections_rescore(followed):
+    period = {"from": iso(hours_ago(8)), "to": iso(hours_ago(1))}
+    actual = {each["time"]: each["values"]["CaO"] for each in SAMPLES} | {iso(hours_ago(4)): 12.0}
+    followed.post(sample(4, CaO=12.0))
+    for got in followed.get("accuracy", variable="CaO", **period):
+        rows = [row for row in followed.shown if (row["variable"], row["horizon"]) == ("CaO", got["horizon"])]
+        rows = [row for row in rows if period["from"] <= row["time"] < period["to"]]
+        errors = np.array([row["value"] - actual[row["time"]] for row in rows])
+        naive = np.mean([abs(row["last_value"] - actual[row["time"]]) for row in rows])
+        expected = {
+            "count": 7,
+            "mae": np.abs(errors).mean(),
+            "rmse": np.sqrt(np.mean(errors**2)),
+            "bias": errors.mean(),
+            "coverage": np.mean([row["lower"] <= actual[row["time"]] <= row["upper"] for row in rows]),
+            "skill": 1 - np.abs(errors).mean() / naive,
+        }
+        assert got["source"] == "live"
+        assert {name: got[name] for name in expected} == pytest.approx(expected)
+
+    skill = followed.get("accuracy", variable="CaO", horizon=1)[0]["skill"]
+    prefix = f'assaycast_live_skill{{stream="{followed.name}",variable="CaO"}} '
+    (line,) = [line for line in followed.client.get("/metrics").text.splitlines() if line.startswith(prefix)]
+    assert float(line.removeprefix(prefix)) == pytest.approx(skill)
+    assert {(row["source"], row["count"]) for row in followed.get("accuracy", to="2020-01-01T00:00:00Z")} == {
+        ("live", 0)
+    }
+
+
+def test_a_forecast_issued_after_its_assay_was_known_never_counts(loaded):
+    loaded.post(*SAMPLES[200:205])
+    loaded.withdraw(7)  # the newest, so that the forecast is now from the slot before it
+    assert loaded.predict()[0]["origin"] == SAMPLES[203]["time"]
+    loaded.post(SAMPLES[204], restore=True)
+    from_there = [row for row in loaded.get("forecasts", variable="CaO") if row["origin"] == SAMPLES[203]["time"]]
+    assert [row["horizon"] for row in from_there] == [2, 3]
+
+
+def test_the_record_pages_filters_and_exports(followed):
+    whole, paged, url = followed.get("forecasts"), [], f"{followed.path}/forecasts?limit=5"
+    while url:
+        reply = followed.client.get(url)
+        paged, url = paged + ok(reply), reply.links.get("next", {}).get("url")
+    assert paged == whole
+    since = iso(hours_ago(3))
+    assert followed.get("forecasts", horizon=2, **{"from": since}) == [
+        row for row in whole if row["horizon"] == 2 and row["time"] >= since
+    ]
+    exported = csv.DictReader(followed.client.get(f"{followed.path}/forecasts?format=csv").text.splitlines())
+    assert list(exported) == [
+        {name: "" if value is None else str(value) for name, value in row.items()} for row in whole
+    ]
+
+
+def test_a_change_of_interval_rescores_nothing(followed):
+    before = followed.get("forecasts")
+    followed.patch(interval="PT4H")
+    followed.trained()
+    assert [row for row in followed.get("forecasts") if row in before] == before
