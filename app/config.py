@@ -1,6 +1,7 @@
 """The installation's settings, from ASSAYCAST_… environment variables."""
 
 from typing import Annotated, Any, Literal
+from urllib.parse import quote
 
 from platformdirs import user_data_path
 from pydantic import BeforeValidator, Field, SecretStr
@@ -12,7 +13,8 @@ def _split(text: Any) -> Any:
 
 
 def _embedded_database() -> SecretStr:
-    return SecretStr(f"sqlite:///{user_data_path('assaycast', appauthor=False) / 'assaycast.db'}")
+    file = user_data_path("assaycast", appauthor=False) / "assaycast.db"
+    return SecretStr(f"sqlite:///{quote(str(file))}")
 
 
 class Config(BaseSettings):

@@ -26,5 +26,6 @@ def configure(level: str) -> None:
         )
     )
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
+    logging.captureWarnings(True)
     for name in ("app", "uvicorn.error"):
         logging.getLogger(name).setLevel(level.upper())

@@ -1,13 +1,16 @@
 """Start the API and worker processes, keep them running, and leave none behind."""
 
+import logging
 import multiprocessing
 import os
 import signal
 import sys
 import tempfile
 import threading
+import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, nullcontext
+from contextlib import closing, contextmanager, nullcontext, suppress
+from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -17,8 +20,12 @@ from app.config import Config
 if TYPE_CHECKING:
     from starlette.types import ASGIApp
 
+log = logging.getLogger(__name__)
+
 GRACE_SECONDS = 30
 WORKER_GRACE_SECONDS = 5  # a training that is cut short is simply done again
+# A frozen worker may hold SQLite's lock. It is killed well before the writers that wait for it give up.
+HEARTBEAT_SECONDS, BEATS_MISSED_AT_MOST = 0.25, 60
 
 
 def run_server(
@@ -33,8 +40,7 @@ def run_server(
 
     # Uvicorn raises the signal again once it has shut down; as an exception, it lets the worker be stopped too.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
-    with tempfile.TemporaryDirectory(prefix="assaycast-metrics-") as folder, _worker() if trains else nullcontext():
-        os.environ["PROMETHEUS_MULTIPROC_DIR"] = folder
+    with _shared_metrics() if workers > 1 else nullcontext(), _worker() if trains else nullcontext():
         uvicorn.run(
             f"{__name__}:api_process",
             factory=True,
@@ -57,26 +63,64 @@ def run_server(
         )
 
 
+def run_worker() -> None:
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+    _wait_for_database(Config())
+    with suppress(KeyboardInterrupt), _worker():
+        while True:
+            time.sleep(3600)
+
+
+def _wait_for_database(config: Config) -> None:
+    from app.storage.database import Unavailable
+    from app.storage.schema import open_database
+
+    while True:
+        try:
+            return open_database(config.database_url.get_secret_value()).close()
+        except Unavailable as error:
+            log.warning("waiting for the database", extra={"error": str(error)})
+            time.sleep(1)
+
+
 def api_process() -> "ASGIApp":
+    config = _prepare(GRACE_SECONDS)
+    if multiprocessing.parent_process():
+        # One that replaces a dead process during an outage must wait: if it failed, Uvicorn would stop the others too.
+        handlers = {number: signal.signal(number, signal.SIG_DFL) for number in (signal.SIGINT, signal.SIGTERM)}
+        _wait_for_database(config)
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+
     from app.api.application import create_app
 
-    return create_app(_prepare())
+    return create_app(config)
 
 
-def worker_process() -> None:
+def _worker_process(heart: Connection) -> None:
+    def beat() -> None:
+        with suppress(OSError):  # the parent is gone
+            while True:
+                heart.send_bytes(b"")
+                time.sleep(HEARTBEAT_SECONDS)
+
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    threading.Thread(target=beat, daemon=True).start()
+    config = _prepare(WORKER_GRACE_SECONDS)
+
     from app.storage.database import Database
     from app.worker.jobs import Jobs
 
-    config = _prepare()
     with closing(Database(config.database_url.get_secret_value())) as database:
         if database.is_postgres:
             from app.worker.shared import run
         else:
             from app.worker.embedded import run
+        log.info("worker started")
         run(Jobs(database, config))
 
 
-def _prepare() -> Config:
+def _prepare(grace: float) -> Config:
     config = Config()
     logs.configure(config.log_level)
     if parent := multiprocessing.parent_process():
@@ -84,10 +128,22 @@ def _prepare() -> Config:
         def follow() -> None:
             parent.join()
             signal.raise_signal(signal.SIGTERM)
+            time.sleep(grace)
+            os._exit(1)
 
         # Even a parent that is killed outright takes its children with it.
         threading.Thread(target=follow, daemon=True).start()
     return config
+
+
+@contextmanager
+def _shared_metrics() -> Iterator[None]:
+    # The counters are mapped files, and touching one on a full disk kills the process. So they stay in memory.
+    memory = Path("/dev/shm")
+    parent = memory if os.access(memory, os.W_OK) and "TMPDIR" not in os.environ else None
+    with tempfile.TemporaryDirectory(prefix="assaycast-metrics-", dir=parent) as folder:
+        os.environ["PROMETHEUS_MULTIPROC_DIR"] = folder
+        yield
 
 
 @contextmanager
@@ -96,14 +152,10 @@ def _worker() -> Iterator[None]:
 
     def keep_running() -> None:
         while not stopping.is_set():
-            process = multiprocessing.get_context("spawn").Process(target=worker_process, name="worker")
-            process.start()
-            while process.is_alive() and not stopping.wait(0.2):
-                pass
-            process.terminate()
-            process.join(WORKER_GRACE_SECONDS)
-            process.kill()
-            process.join()
+            try:
+                _run_one_worker(stopping)
+            except OSError:  # such as no memory for a new process, which may pass
+                log.exception("the worker could not be started")
             stopping.wait(0.5)
 
     keeper = threading.Thread(target=keep_running)
@@ -113,3 +165,27 @@ def _worker() -> Iterator[None]:
     finally:
         stopping.set()
         keeper.join()
+
+
+def _run_one_worker(stopping: threading.Event) -> None:
+    """Return once it has died, frozen or been stopped."""
+    pulse, heart = multiprocessing.Pipe(duplex=False)
+    process = multiprocessing.get_context("spawn").Process(target=_worker_process, args=[heart], name="worker")
+    with heart:
+        process.start()
+    # Beats are counted, not timed, so that a machine which wakes from a pause does not kill a sound worker.
+    missed = 0
+    with pulse, suppress(EOFError, BrokenPipeError):
+        while missed < BEATS_MISSED_AT_MOST and not stopping.is_set():
+            missed += 1
+            if pulse.poll(HEARTBEAT_SECONDS):
+                pulse.recv_bytes()
+                missed = 0
+    frozen = missed == BEATS_MISSED_AT_MOST
+    if not frozen:
+        process.terminate()
+        process.join(WORKER_GRACE_SECONDS)
+    process.kill()
+    process.join()
+    if process.exitcode and not stopping.is_set():
+        log.warning("replacing the worker", extra={"exit_code": process.exitcode, "frozen": frozen})

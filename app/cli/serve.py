@@ -27,28 +27,43 @@ def serve(
     from app.cli.processes import run_server
     from app.service import keys
 
-    if tls_key and not tls_cert:
-        raise typer.BadParameter("A key needs its certificate: add --tls-cert.", param_hint="--tls-key")
     config = common.configuration()
+    _check_tls(tls_cert, tls_key)
+    check_address(host, port)
+    logs.configure(config.log_level)
     with common.database() as database:
         if config.admin_key is None and (secret := keys.create_first(database)):
             typer.echo(f"Your admin key, which will not be shown again: {secret}")
-    logs.configure(config.log_level)
     run_server(host, port, workers, worker, tls_cert, tls_key)
 
 
 def worker() -> None:
     """Run one more worker, on any machine that reaches the Postgres database."""
-    import time
+    from app import logs
+    from app.cli.processes import run_worker
 
-    from app.cli.processes import worker_process
-    from app.storage.database import Unavailable
+    logs.configure(common.configuration().log_level)
+    run_worker()
 
-    while True:
+
+def check_address(host: str, port: int) -> None:
+    """Fail before anything is migrated or started."""
+    import socket
+
+    try:
+        socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET).close()
+    except OSError as error:
+        reason = str(error.strerror).partition(" (while")[0]
+        raise OSError(f"Cannot listen on {host}, port {port}: {reason}. Choose another --port or --host.") from None
+
+
+def _check_tls(certificate: Path | None, key: Path | None) -> None:
+    import ssl
+
+    if key and not certificate:
+        raise typer.BadParameter("A key needs its certificate: add --tls-cert.", param_hint="--tls-key")
+    if certificate:
         try:
-            with common.database():
-                break
-        except Unavailable as error:
-            typer.echo(f"Waiting. {error}", err=True)
-            time.sleep(2)
-    worker_process()
+            ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER).load_cert_chain(certificate, key, password="")
+        except ssl.SSLError:
+            raise OSError("TLS needs a PEM certificate and its own private key, with no passphrase.") from None

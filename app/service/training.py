@@ -10,10 +10,12 @@ from app.service import clock, schedule
 from app.service.issuing import issue
 from app.service.ledger import Ledger, changing, stored_settings, viewing
 from app.storage import models, streams
-from app.storage.database import Database
+from app.storage.database import Database, Unavailable
 from app.storage.streams import StreamRow
 
 log = logging.getLogger(__name__)
+
+STOPPED = "The worker stopped in the middle of it."
 
 
 @dataclass
@@ -30,21 +32,48 @@ def due_streams(database: Database) -> list[str]:
 
 
 def train_if_due(database: Database, name: str) -> None:
-    if begin(database, name):
-        publish(database, fit(database, name))
+    if begun := begin(database, name):
+        carry_out(database, begun)
 
 
-def begin(database: Database, name: str) -> bool:
+def begin(database: Database, name: str) -> StreamRow | None:
     """Count the attempt as failed until it succeeds, so that a training which kills its worker backs off too."""
     with changing(database, name) as ledger:
         row = ledger.row
         if not schedule.is_waiting(row) or row.retry_at > clock.now():
-            return False
-        if row.attempts and row.failure is None:
-            row.failure, row.failures = "The worker stopped in the middle of it.", row.failures + 1
+            return None
+        if row.attempts and row.failure in (None, STOPPED):
+            row.failure, row.failures = STOPPED, row.failures + 1
         row.attempts += 1
         row.retry_at = clock.now() + schedule.backoff(row.attempts)
-    return True
+    return row
+
+
+def carry_out(database: Database, begun: StreamRow) -> None:
+    try:
+        if not publish(database, fit(database, begun.name)):
+            log.info("training dropped as out of date", extra={"stream": begun.name})
+    except Unavailable:
+        raise
+    except Exception as error:
+        log.exception("training failed", extra={"stream": begun.name})
+        give_up(database, begun, _in_words(error))
+
+
+def give_up(database: Database, begun: StreamRow, reason: str) -> None:
+    """Say why an attempt failed, unless another worker has done its work meanwhile."""
+    with changing(database, begun.name) as ledger:
+        if ledger.row.trainings_done < begun.trainings_asked:
+            _back_off(ledger.row, reason)
+
+
+def _back_off(row: StreamRow, reason: str) -> None:
+    row.failure, row.failures = f"{reason[:500].rstrip('.')}.", row.failures + 1
+    row.retry_at = clock.now() + schedule.backoff(max(row.attempts, 1))
+
+
+def _in_words(error: Exception) -> str:
+    return str(error).partition("\n")[0] or type(error).__name__
 
 
 def fit(database: Database, name: str) -> Training:
@@ -60,7 +89,7 @@ def fit(database: Database, name: str) -> Training:
             )
         except Exception as error:  # one target's failure must not hold the others back
             log.exception("training failed", extra={"stream": name, "variable": target})
-            training.failures.append(f"{target}: {str(error) or type(error).__name__}")
+            training.failures.append(f"{target}: {_in_words(error)}")
     training.seconds = time.perf_counter() - started
     return training
 
@@ -91,8 +120,7 @@ def publish(database: Database, training: Training) -> bool:
                 models.add(ledger.connection, ledger.ids[target], seen.revision, clock.now(), summary, model.to_bytes())
         row.trained_revision, row.training_seconds = seen.revision, training.seconds
         if training.failures:
-            row.failure, row.failures = f"{'; '.join(training.failures)[:500].rstrip('.')}.", row.failures + 1
-            row.retry_at = clock.now() + schedule.backoff(max(row.attempts, 1))
+            _back_off(row, "; ".join(training.failures))
         else:
             row.trainings_done, row.attempts, row.retry_at, row.failure = seen.trainings_asked, 0, 0, None
             row.asked_at = clock.now() if schedule.is_waiting(row) else None

@@ -1,5 +1,6 @@
 """Connections and transactions on SQLite and PostgreSQL."""
 
+import shutil
 import sqlite3
 import threading
 import time
@@ -7,15 +8,16 @@ from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 from sqlalchemy import URL, Connection, Engine, Table, create_engine, event, exc, make_url
 
 WAIT_FOR_LOCK_SECONDS = 30
 
-# A dead link must show within seconds, and a frozen client must not hold a stream's lock for ever.
-POSTGRES_DEFAULTS = {"connect_timeout": "5", "tcp_user_timeout": "15000", "keepalives_idle": "10"}
-POSTGRES_SESSION = f"SET lock_timeout = '{WAIT_FOR_LOCK_SECONDS}s'; SET idle_in_transaction_session_timeout = '60s'"
 SQLITE_SESSION = "PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON; PRAGMA journal_size_limit = 67108864"
+NO_ROOM_BYTES = 2**16
+# PostgreSQL's codes for a full disk, a server that only reads (as after a failover), and a missing privilege.
+DISK_FULL, READ_ONLY, NOT_ALLOWED = "53100", "25006", "42501"
 
 
 class StorageError(Exception):
@@ -33,14 +35,21 @@ class DiskFull(Unavailable):
 class Database:
     def __init__(self, url: str) -> None:
         self.url = _parse(url)
-        self.is_postgres = self.url.get_backend_name() == "postgresql"
-        self._engine = _postgres_engine(self.url) if self.is_postgres else _sqlite_engine(self.url)
+        self.is_postgres = self.url.drivername != "sqlite"
+        if self.is_postgres:
+            from app.storage import postgres
+
+            self._engine = postgres.engine_for(self.url, WAIT_FOR_LOCK_SECONDS)
+        else:
+            self._engine = _sqlite_engine(self.url)
         # SQLite's writers wait for each other by sleeping and retrying. Within a process, a queue is quicker.
         self._turn = nullcontext() if self.is_postgres else threading.Lock()
 
     @property
     def conninfo(self) -> str:
-        return self.url.set(drivername="postgresql").render_as_string(hide_password=False)
+        from app.storage import postgres
+
+        return postgres.conninfo(self._engine)
 
     @contextmanager
     def reading(self) -> Iterator[Connection]:
@@ -81,22 +90,39 @@ class Database:
     @contextmanager
     def _connect(self) -> Iterator[Connection]:
         driver = self._engine.dialect.loaded_dbapi
+        connected = False
         try:
             with self._engine.connect() as connection:
+                connected = True
                 yield connection
         except (exc.DBAPIError, driver.Error) as error:
             cause = getattr(error, "orig", error)
             reason = str(cause).partition("\n")[0]
-            if getattr(cause, "sqlstate", None) == "53100" or "disk is full" in reason:
+            state = getattr(cause, "sqlstate", None)
+            if state == DISK_FULL or self._file_has_no_room(reason):
                 raise DiskFull("The database's disk is full. Nothing was changed; free some space.") from None
             cut_off = getattr(error, "connection_invalidated", False)
-            if cut_off or isinstance(cause, driver.OperationalError | driver.InterfaceError):
+            if cut_off or state == READ_ONLY or isinstance(cause, driver.OperationalError | driver.InterfaceError):
                 raise Unavailable(f"The database is not available: {reason}") from None
+            if state == NOT_ALLOWED:
+                raise StorageError(f"The database's user must own the database: {reason}.") from None
+            if not connected and isinstance(cause, driver.ProgrammingError):
+                raise StorageError(f"The database URL is wrong: {reason}.") from None
             if type(cause) is sqlite3.DatabaseError:
                 raise StorageError(f"{self.url.database} cannot be read: {reason}.") from None
             raise
         except exc.TimeoutError:
             raise Unavailable("The database is too busy.") from None
+
+    def _file_has_no_room(self, reason: str) -> bool:
+        # With no room for the index of its log, SQLite reports only an I/O error.
+        if not self.is_postgres and "disk I/O error" in reason:
+            return shutil.disk_usage(Path(str(self.url.database)).parent).free < NO_ROOM_BYTES
+        return "disk is full" in reason
+
+
+def sqlite_url(file: Path) -> str:
+    return f"sqlite:///{quote(str(file))}"
 
 
 def insert_new(connection: Connection, table: Table) -> Any:
@@ -118,23 +144,12 @@ def _parse(text: str) -> URL:
     except (exc.ArgumentError, ValueError):
         raise unknown from None
     if url.drivername in ("postgresql", "postgres", "postgresql+psycopg"):
-        if "@" in f"{url.host}{url.database}":
-            raise StorageError("In the database URL, write an @ in the password as %40 and a / as %2F.")
-        return url.set(drivername="postgresql+psycopg", query=POSTGRES_DEFAULTS | dict(url.query))
-    if url.drivername != "sqlite" or url.database in (None, "", ":memory:"):
+        if text.count("@") > 1:  # the rest of the password would be taken for the host, and shown as such
+            raise StorageError("In the database URL, write an @ in the password as %40, or set PGPASSWORD instead.")
+        return url
+    if url.drivername != "sqlite" or url.database in (None, "", ":memory:") or url.host or url.username:
         raise unknown
     return url
-
-
-def _postgres_engine(url: URL) -> Engine:
-    engine = create_engine(url, pool_size=10, max_overflow=5, pool_pre_ping=True, hide_parameters=True)
-
-    @event.listens_for(engine, "connect")
-    def prepare(connection: Any, _: Any) -> None:
-        connection.execute(POSTGRES_SESSION)
-        connection.commit()
-
-    return engine
 
 
 def _sqlite_engine(url: URL) -> Engine:

@@ -1,10 +1,14 @@
 """Bring a database to this release's schema."""
 
+import logging
 from pathlib import Path
 
 from sqlalchemy import Connection, func, inspect, select, text
 
 from app.storage.database import Database, StorageError
+from app.storage.tables import metadata
+
+log = logging.getLogger(__name__)
 
 MIGRATIONS = Path(__file__).with_name("migrations")
 MIGRATION_LOCK = 0x6173_7361_7963  # any number that other programs are unlikely to lock
@@ -26,10 +30,8 @@ def stored_version(connection: Connection) -> str | None:
 
 def migrate(database: Database) -> None:
     with database.reading() as connection:
-        version = stored_version(connection)
-    database.use_write_ahead_log()
-    if version == known_versions()[-1]:
-        return
+        if stored_version(connection) == known_versions()[-1]:
+            return
 
     from alembic import command
     from alembic.config import Config
@@ -38,15 +40,22 @@ def migrate(database: Database) -> None:
         if database.is_postgres:  # on SQLite, `writing` already shuts the others out
             connection.execute(text("SET LOCAL lock_timeout = 0"))
             connection.execute(select(func.pg_advisory_xact_lock(MIGRATION_LOCK)))
+        version = stored_version(connection)  # again, since another process may have been first
+        if version == known_versions()[-1]:
+            return
+        if version is None and (taken := sorted(set(inspect(connection).get_table_names()) & set(metadata.tables))):
+            raise StorageError(f"Another program has a table “{taken[0]}” here. Give assaycast a database of its own.")
         config = Config(attributes={"connection": connection})
         config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
         command.upgrade(config, "head")
+    log.info("migrated the database", extra={"from": version, "to": known_versions()[-1]})
 
 
 def open_database(url: str) -> Database:
     database = Database(url)
     try:
         migrate(database)
+        database.use_write_ahead_log()
     except StorageError:
         database.close()
         raise

@@ -8,10 +8,20 @@ from app.storage import assays, tables
 from app.storage.database import Database, StorageError
 
 
+def is_empty(connection: Connection) -> bool:
+    return not any(connection.execute(select(table).limit(1)).first() for table in (tables.streams, tables.keys))
+
+
+def is_sound(connection: Connection) -> bool:
+    """Whether SQLite finds every page of its file in order."""
+    return bool(connection.exec_driver_sql("PRAGMA quick_check(1)").scalar() == "ok")
+
+
 def copy_all(source: Database, target: Database, advance: Callable[[int], None]) -> None:
     """Copy one snapshot, whole or not at all. `advance` hears how many more rows are done."""
-    with source.reading() as reader, target.writing() as writer:
-        if any(writer.execute(select(table).limit(1)).first() for table in (tables.streams, tables.keys)):
+    # The snapshot ends first: PostgreSQL would not let it idle through a long commit.
+    with target.writing() as writer, source.reading() as reader:
+        if not is_empty(writer):
             raise StorageError("The database to restore into already has streams or keys. Use an empty one.")
         for table in tables.metadata.sorted_tables:
             if table is tables.assays:

@@ -2,16 +2,24 @@
 
 import faulthandler
 import logging
+import os
+import sys
+import threading
 import time
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from app.config import Config
 from app.service import training, upkeep
 from app.storage.database import Database, Unavailable
+from app.storage.streams import StreamRow
 
 log = logging.getLogger(__name__)
 
 LOOK_EVERY = 0.25
 PRUNE_EVERY = 3600
+LAST_WORDS_SECONDS = 10
 
 
 class Jobs:
@@ -26,13 +34,36 @@ class Jobs:
         return training.due_streams(self.database)
 
     def train(self, stream: str) -> None:
-        # A training that hangs cannot be interrupted, so it ends the process. Whatever started that starts another.
-        faulthandler.dump_traceback_later(self.config.training_timeout_seconds, exit=True)
         try:
-            training.train_if_due(self.database, stream)
+            if begun := training.begin(self.database, stream):
+                log.debug("training", extra={"stream": stream, "attempt": begun.attempts})
+                with self._time_limit(begun):
+                    training.carry_out(self.database, begun)
         except Unavailable as error:
             log.warning("training must wait", extra={"stream": stream, "error": str(error)})
-        except Exception:  # the attempt is counted already, so the stream backs off
+        except Exception:  # one stream must not end the others' worker
             log.exception("training failed", extra={"stream": stream})
+
+    @contextmanager
+    def _time_limit(self, begun: StreamRow) -> Iterator[None]:
+        """A training that hangs cannot be interrupted, so it ends the process, whose parent starts another."""
+        seconds, trainer = self.config.training_timeout_seconds, threading.get_ident()
+
+        def end_process() -> None:
+            try:
+                stack = "".join(traceback.format_stack(sys._current_frames()[trainer]))
+                log.error("training took too long", extra={"stream": begun.name, "stack": stack})
+                training.give_up(self.database, begun, f"It took longer than the limit of {seconds:g} s.")
+            finally:
+                os._exit(1)
+
+        timer = threading.Timer(seconds, end_process)
+        timer.start()
+        # In case the hung training holds the interpreter, or the stream's lock.
+        faulthandler.dump_traceback_later(seconds + LAST_WORDS_SECONDS, exit=True)
+        try:
+            yield
         finally:
+            timer.cancel()
+            timer.join()
             faulthandler.cancel_dump_traceback_later()
