@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager, nullcontext, suppress
 from multiprocessing.connection import Connection
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from app import logs
 from app.config import Config
@@ -26,6 +26,19 @@ GRACE_SECONDS = 30
 WORKER_GRACE_SECONDS = 5  # a training that is cut short is simply done again
 # A frozen worker may hold SQLite's lock. It is killed well before the writers that wait for it give up.
 HEARTBEAT_SECONDS, BEATS_MISSED_AT_MOST = 0.25, 60
+SERVER_OPTIONS: dict[str, Any] = {
+    # httptools would drop the body of a POST that offers "Upgrade: h2c", as Java's client does.
+    "http": "h11",
+    "ws": "none",
+    "lifespan": "on",
+    "log_config": None,
+    "access_log": False,
+    "server_header": False,
+    "proxy_headers": False,
+    "timeout_keep_alive": 75,
+    "timeout_graceful_shutdown": GRACE_SECONDS,
+    "timeout_worker_healthcheck": 30,
+}
 
 
 def run_server(
@@ -47,19 +60,9 @@ def run_server(
             host=host,
             port=port,
             workers=workers,
-            # httptools would drop the body of a POST that offers "Upgrade: h2c", as Java's client does.
-            http="h11",
-            ws="none",
-            lifespan="on",
-            log_config=None,
-            access_log=False,
-            server_header=False,
-            proxy_headers=False,
-            timeout_keep_alive=75,
-            timeout_graceful_shutdown=GRACE_SECONDS,
-            timeout_worker_healthcheck=30,
             ssl_certfile=certificate,
             ssl_keyfile=key,
+            **SERVER_OPTIONS,
         )
 
 

@@ -44,12 +44,10 @@ class Grid:
         return self.timezone is not None and self.interval > HOUR and fits_days
 
     def times(self, slots: ArrayLike) -> Ints:
-        steps = np.asarray(slots, dtype=np.int64) * self.interval
+        slots = np.asarray(slots, dtype=np.int64)
         if not self._follows_wall_clock:
-            return steps + self._first_time
-        readings = (EPOCH + (self.phase + step) * MILLISECOND for step in steps.ravel().tolist())
-        times = [round(reading.replace(tzinfo=self._zone).timestamp() * 1000) for reading in readings]
-        return np.array(times, dtype=np.int64).reshape(steps.shape)
+            return np.add(slots * self.interval, self._first_time, dtype=np.int64)
+        return np.array([self.time(slot) for slot in slots.ravel().tolist()], dtype=np.int64).reshape(slots.shape)
 
     def starts(self, slots: ArrayLike) -> Ints:
         """The earliest time that belongs to each slot, which is also when the slot before it is over."""
@@ -59,7 +57,7 @@ class Grid:
     def slots(self, times: ArrayLike) -> Ints:
         """The nearest slot to each time, the later one on a tie."""
         times = np.asarray(times, dtype=np.int64)
-        even = (times - self._first_time + self.interval // 2) // self.interval
+        even: Ints = (times - self._first_time + self.interval // 2) // self.interval
         if not self._follows_wall_clock:
             return even
         near = np.unique(np.unique(even)[:, None] + np.arange(-2, 3))
@@ -70,10 +68,13 @@ class Grid:
         return int(self.slots(time))
 
     def time(self, slot: int) -> int:
-        return int(self.times(slot))
+        if not self._follows_wall_clock:
+            return slot * self.interval + self._first_time
+        reading = EPOCH + (self.phase + slot * self.interval) * MILLISECOND
+        return round(reading.replace(tzinfo=self._zone).timestamp() * 1000)
 
     def start(self, slot: int) -> int:
-        return int(self.starts(slot))
+        return (self.time(slot - 1) + self.time(slot) + 1) // 2
 
 
 USUAL_INTERVALS = np.array(

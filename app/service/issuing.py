@@ -84,7 +84,7 @@ class _Issuer:
             slot = self.grid.slot(max(newest.values()))
             names = list(dict.fromkeys([*targets, *(name for each in active.values() for name in reads(each))]))
             first, last = slot - LOOKBACK_SLOTS - ORIGIN_SPREAD, slot + max(MAX_LEAD, self.settings.horizon)
-            self.ledger.hold(names, self.grid.start(first), self.grid.start(last + 1))
+            self.ledger.hold(names, first, last)
         return {target: self._outlook(target, newest.get(target), active.get(target)) for target in targets}
 
     def _outlook(self, target: str, newest: int | None, active: ActiveModel | None) -> Outlook:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 
 import numpy as np
@@ -34,13 +34,14 @@ def no_such_stream(name: str) -> Refusal:
 
 
 def newest_versions(versions: Versions) -> Versions:
-    is_newest: NDArray[np.bool_] = np.diff(versions["time"], append=clock.DUSK) != 0
-    return versions[is_newest]
+    is_newest = np.ones(len(versions), dtype=bool)
+    is_newest[:-1] = versions["time"][:-1] != versions["time"][1:]
+    return versions.compress(is_newest)
 
 
 def current(versions: Versions) -> Series:
     newest = newest_versions(versions)
-    standing = newest[~newest["withdrawn"]]
+    standing = newest.compress(~newest["withdrawn"])
     return Series(standing["time"], standing["value"], standing["qualifier"], standing["quality"])
 
 
@@ -51,11 +52,34 @@ def within(times: Ints, periods: Sequence[Period]) -> NDArray[np.bool_]:
     return inside
 
 
+def _between(ordered: Ints, start: int, end: int) -> slice:
+    return slice(ordered.searchsorted(start), ordered.searchsorted(end))
+
+
+@dataclass
+class _Stretch:
+    """One variable from `start` up to `end`."""
+
+    settings: StreamSettings
+    name: str
+    start: int
+    end: int
+    versions: Versions
+
+    @cached_property
+    def usable(self) -> tuple[Ints, Floats]:
+        return gridding.usable(current(self.versions), self.settings.by_name[self.name])
+
+    @cached_property
+    def slotted(self) -> gridding.Slotted:
+        return gridding.slot_means(*self.usable, self.settings.grid)
+
+
 class Ledger:
     def __init__(self, connection: Connection, row: StreamRow) -> None:
         self.connection = connection
         self.row = row
-        self._held: dict[str, tuple[int, int, Versions]] = {}
+        self._held: dict[str, _Stretch] = {}
 
     @property
     def settings(self) -> StreamSettings:
@@ -85,27 +109,37 @@ class Ledger:
         assays.append(self.connection, ((ids[name], versions) for name, versions in additions))
         self._held.clear()
 
-    def hold(self, names: Sequence[str], start: int, end: int) -> None:
-        """Read a period in one go, for the several smaller questions that follow."""
-        self._held |= {name: (start, end, versions) for name, versions in self.read(names, start, end)}
+    def hold(self, names: Sequence[str], first_slot: int, last_slot: int) -> None:
+        """Read some slots in one go, for the many smaller questions that follow."""
+        start, end = self.settings.grid.start(first_slot), self.settings.grid.start(last_slot + 1)
+        for name, versions in self.read(names, start, end):
+            self._held[name] = _Stretch(self.settings, name, start, end, versions)
 
-    def versions(self, name: str, start: int, end: int) -> Versions:
-        if name in self._held:
-            held_start, held_end, versions = self._held[name]
-            if held_start <= start and end <= held_end:
-                return versions[slice(*np.searchsorted(versions["time"], [start, end]))]
-        return next(self.read([name], start, end))[1]
+    def times_known(self, name: str, start: int, end: int) -> Ints:
+        """The time of every version, usable or not."""
+        times = self._stretch(name, start, end).versions["time"]
+        return times[_between(times, start, end)]
 
     def usable(self, name: str, start: int, end: int, excluded: Sequence[Period] = ()) -> tuple[Ints, Floats]:
-        times, values = gridding.usable(current(self.versions(name, start, end)), self.settings.by_name[name])
-        kept = ~within(times, excluded)
-        return times[kept], values[kept]
+        times, values = self._stretch(name, start, end).usable
+        inside = _between(times, start, end)
+        kept = ~within(times[inside], excluded)
+        return times[inside][kept], values[inside][kept]
 
     def slotted(self, name: str, first_slot: int, last_slot: int, excluded: Sequence[Period] = ()) -> gridding.Slotted:
         grid = self.settings.grid
-        return gridding.slot_means(
-            *self.usable(name, grid.start(first_slot), grid.start(last_slot + 1), excluded), grid
-        )
+        start, end = grid.start(first_slot), grid.start(last_slot + 1)
+        if excluded := [period for period in excluded if period[0] < end and period[1] > start]:
+            return gridding.slot_means(*self.usable(name, start, end, excluded), grid)
+        slots, means = self._stretch(name, start, end).slotted
+        inside = _between(slots, first_slot, last_slot + 1)
+        return slots[inside], means[inside]
+
+    def _stretch(self, name: str, start: int, end: int) -> _Stretch:
+        held = self._held.get(name)
+        if held and held.start <= start and end <= held.end:
+            return held
+        return _Stretch(self.settings, name, start, end, next(self.read([name], start, end))[1])
 
     def history(self, names: Sequence[str], first_slot: int, last_slot: int, excluded: Sequence[Period]) -> History:
         columns = {name: self.slotted(name, first_slot, last_slot, excluded) for name in names}

@@ -47,7 +47,7 @@ def keep(ledger: Ledger, outlooks: dict[str, Outlook]) -> None:
         horizons["value"], horizons["p_off_spec"] = np.array([outlook.values, outlook.p_off_spec], dtype=float)
         horizons["lower"], horizons["upper"] = np.array([outlook.lower, outlook.upper], dtype=float)
         # After a withdrawal the origin moves back, to before assays that were known. Those are no forecasts.
-        known = ledger.versions(target, int(bounds[0]), int(bounds[-1]))["time"]
+        known = ledger.times_known(target, int(bounds[0]), int(bounds[-1]))
         unknown = np.diff(np.searchsorted(known, bounds)) == 0
         ledger.row.reach = max(ledger.row.reach, int(horizons["time"][-1]) - outlook.origin)
         rows.append(

@@ -57,6 +57,7 @@ def test_slots_agree_with_searching_every_slot(interval, timezone):
     times = np.concatenate([times, grid.starts(slots[6:-6:17]), grid.starts(slots[6:-6:17]) - 1])[:700]
     nearest_and_later = [slots[::-1][np.abs(centres[::-1] - time).argmin()] for time in times]
     assert (np.diff(centres) > 0).all()
+    assert [grid.start(slot) for slot in slots[::17].tolist()] == grid.starts(slots[::17]).tolist()
     assert grid.slots(times).tolist() == nearest_and_later
 
 
