@@ -27,8 +27,7 @@ WORKER_GRACE_SECONDS = 5  # a training that is cut short is simply done again
 # A frozen worker may hold SQLite's lock. It is killed well before the writers that wait for it give up.
 HEARTBEAT_SECONDS, BEATS_MISSED_AT_MOST = 0.25, 60
 SERVER_OPTIONS: dict[str, Any] = {
-    # httptools would drop the body of a POST that offers "Upgrade: h2c", as Java's client does.
-    "http": "h11",
+    "http": "app.api.protocol:Protocol",
     "ws": "none",
     "lifespan": "on",
     "log_config": None,

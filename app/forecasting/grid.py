@@ -46,7 +46,8 @@ class Grid:
     def times(self, slots: ArrayLike) -> Ints:
         slots = np.asarray(slots, dtype=np.int64)
         if not self._follows_wall_clock:
-            return np.add(slots * self.interval, self._first_time, dtype=np.int64)
+            even: Ints = slots * self.interval + self._first_time
+            return even
         return np.array([self.time(slot) for slot in slots.ravel().tolist()], dtype=np.int64).reshape(slots.shape)
 
     def starts(self, slots: ArrayLike) -> Ints:
