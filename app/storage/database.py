@@ -39,11 +39,13 @@ class Database:
         if self.is_postgres:
             from app.storage import postgres
 
-            self._engine = postgres.engine_for(self.url, WAIT_FOR_LOCK_SECONDS)
+            try:
+                self._engine = postgres.engine_for(self.url, WAIT_FOR_LOCK_SECONDS)
+            except exc.ArgumentError:
+                raise StorageError("The hosts or ports in the database URL cannot be read.") from None
         else:
             self._engine = _sqlite_engine(self.url)
-        # SQLite's writers wait for each other by sleeping and retrying. Within a process, a queue is quicker.
-        self._turn = nullcontext() if self.is_postgres else threading.Lock()
+        self._turn = threading.Lock()
 
     @property
     def conninfo(self) -> str:
@@ -65,7 +67,7 @@ class Database:
     @contextmanager
     def writing(self) -> Iterator[Connection]:
         """All or nothing, and on disk once the block ends."""
-        with self._turn, self._connect() as connection:
+        with nullcontext() if self.is_postgres else self._in_turn(), self._connect() as connection:
             if not self.is_postgres:
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
             yield connection
@@ -86,6 +88,16 @@ class Database:
 
     def close(self) -> None:
         self._engine.dispose()
+
+    @contextmanager
+    def _in_turn(self) -> Iterator[None]:
+        """SQLite's writers wait for each other by sleeping and retrying. Within a process, a queue is quicker."""
+        if not self._turn.acquire(timeout=WAIT_FOR_LOCK_SECONDS):
+            raise Unavailable("The database is too busy.")
+        try:
+            yield
+        finally:
+            self._turn.release()
 
     @contextmanager
     def _connect(self) -> Iterator[Connection]:

@@ -1,0 +1,214 @@
+"""Kill processes under concurrent posts, corrections and polls, then audit what the service kept and served."""
+
+import math
+import os
+import random
+import signal
+import threading
+import time
+from collections import Counter, defaultdict
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+
+import httpx2
+
+from tests.harness import is_running, ok, simulated_samples, wait_for
+from tests.operations.watching import events, every_page, family, freeze_in_training, loaded_stream, sql
+
+TARGETS = ("CaO", "SiO2", "Na2O")
+STREAMS = 2
+HISTORY_HOURS, HOURS_TO_SEND = 200, 30_000
+PAUSE = 0.2  # the mean, between a sender's requests
+
+
+@dataclass
+class Request:
+    stream: str
+    samples: list
+    revision: int | None = None  # from its acknowledgement
+    failures: int = 0
+
+    @property
+    def values(self):
+        return [(each["time"], name, value) for each in self.samples for name, value in each["values"].items()]
+
+
+class Drill:
+    """Two API processes, one of them with a worker, and on PostgreSQL a second worker.
+
+    It restarts a server that it killed, as a service manager would. All else must resume unaided.
+    """
+
+    def __init__(self, site, postgres=None, seed=0):
+        self.site, self.postgres, self.random = site, postgres, random.Random(seed)
+        site.environment["ASSAYCAST_LOG_LEVEL"] = "debug"
+        self.options = [(), ("--no-worker",)]
+        self.servers = [site.serve(*options) for options in self.options]
+        if postgres:
+            site.start("worker")
+        self.streams = [
+            loaded_stream(self.servers[0], HISTORY_HOURS, TARGETS, HOURS_TO_SEND, retrain_after=8)
+            for _ in range(STREAMS)
+        ]
+        for stream in self.streams:
+            stream.trained()
+        for server in self.servers:
+            wait_for(lambda server=server: all(row["model"] for row in ok(server.get("/predict"))))
+        self.history = {stream.name: self._versions(stream) for stream in self.streams}
+
+        self.requests, self.served, self.polls = [], set(), Counter()
+        self.acknowledged = Counter()  # by server
+        self.recoveries = defaultdict(list)  # seconds, by what was killed
+        self._to_correct = {stream.name: [] for stream in self.streams}
+        self._stop = threading.Event()
+
+    def run(self, victims, report=lambda victim, seconds: None):
+        kills = {"api": self._kill_api, "worker": self._kill_worker, "postgres": self._kill_postgres}
+        duties = [(duty, stream) for stream in self.streams for duty in (self._post, self._correct)]
+        duties += [(self._poll, place) for place in range(len(self.servers))]
+        with ThreadPoolExecutor(len(duties)) as pool:
+            running = [pool.submit(duty, subject, random.Random(self.random.random())) for duty, subject in duties]
+            try:
+                for victim in victims:
+                    self._wait_for_writes()
+                    time.sleep(self.random.uniform(0, PAUSE))  # so that kills fall anywhere in a request
+                    self.recoveries[victim].append(kills[victim]())
+                    report(victim, self.recoveries[victim][-1])
+                    if any(each.done() for each in running):
+                        break
+            finally:
+                self._stop.set()
+                for each in running:
+                    each.result()
+        self.audit()
+
+    def _kill_api(self):
+        place = self.random.randrange(len(self.servers))
+        server = self.servers[place]
+        children = family(server.process)[1:]
+        started = time.monotonic()
+        server.process.kill()
+        server.process.wait()
+        self.servers[place] = self.site.serve(*self.options[place], port=server.base_url.port)
+        self._wait_for_writes()
+        seconds = time.monotonic() - started
+        wait_for(lambda: not any(map(is_running, children)))
+        return seconds
+
+    def _kill_worker(self):
+        pid, stream = freeze_in_training(self.site)
+        done = len(events(self.site, "trained", stream=stream))
+        started = time.monotonic()
+        os.kill(pid, signal.SIGKILL)
+        wait_for(lambda: len(events(self.site, "trained", stream=stream)) > done, 180, every=0.5)
+        return time.monotonic() - started
+
+    def _kill_postgres(self):
+        started = time.monotonic()
+        self.postgres.kill()
+        self.postgres.start()
+        self._wait_for_writes()
+        return time.monotonic() - started
+
+    def _wait_for_writes(self):
+        before = self.acknowledged.copy()
+        wait_for(lambda: all(self.acknowledged[place] > before[place] for place in range(len(self.servers))), 120)
+
+    def _post(self, stream, chance):
+        samples = simulated_samples(HOURS_TO_SEND, seed=1, names=TARGETS)
+        for first in range(0, len(samples), 2):
+            pair = [each | {"values": _measured(each["values"])} for each in samples[first : first + 2]]
+            if self._stop.wait(chance.uniform(0, 2 * PAUSE)):
+                return
+            if self._send(Request(stream.name, pair), chance):
+                self._to_correct[stream.name].append(pair)
+        raise AssertionError("the drill ran out of samples")
+
+    def _correct(self, stream, chance):
+        waiting = self._to_correct[stream.name]
+        while not self._stop.wait(chance.uniform(0, 4 * PAUSE)):
+            if waiting:
+                pair = waiting.pop(chance.randrange(len(waiting)))
+                changed = [each | {"values": {k: v + 0.01 for k, v in each["values"].items()}} for each in pair]
+                self._send(Request(stream.name, changed), chance)
+
+    def _send(self, request, chance):
+        """Half of the senders give up after a failure, and half try until they are acknowledged."""
+        self.requests.append(request)
+        persists = chance.random() < 0.5
+        while request.revision is None and (not request.failures or (persists and not self._stop.wait(PAUSE))):
+            place = chance.randrange(len(self.servers))
+            try:
+                reply = self.servers[place].post(f"/streams/{request.stream}/assays", json={"samples": request.samples})
+            except httpx2.TransportError:
+                reply = None
+            if reply is None or (reply.status_code == 503 and "Retry-After" in reply.headers):
+                request.failures += 1
+            else:
+                request.revision = ok(reply)["revision"]
+                self.acknowledged[place] += 1
+        return request.revision is not None
+
+    def _poll(self, place, _):
+        newest = Counter()
+        while not self._stop.wait(PAUSE / 2):
+            try:
+                rows = ok(self.servers[place].get("/predict"))
+            except httpx2.TransportError:
+                self.polls["unanswered"] += 1
+                continue
+            self.polls["answered"] += 1
+            assert len(rows) == STREAMS * len(TARGETS) * 8
+            for row in rows:
+                assert row["model"], row
+                assert all(math.isfinite(row[part]) for part in ("lower", "value", "upper")), row
+                assert row["revision"] >= newest[row["stream"]], row
+                newest[row["stream"]] = row["revision"]
+            self.served |= {frozenset(row["model"] for row in rows if row["stream"] == name) for name in newest}
+
+    def _versions(self, stream):
+        rows = every_page(self.servers[0], f"{stream.path}/assays/history")
+        return Counter(((row["time"], row["variable"], row["value"]), row["revision"]) for row in rows)
+
+    def audit(self):
+        for stream in self.streams:
+            stream.client = self.servers[0]
+            self._audit_assays(stream)
+            ok(stream.client.post(f"{stream.path}/retrain"))
+            stream.trained(180)
+            assert not {"training_failed", "forecast_failed"} & {each["code"] for each in stream.get()["health"]}
+        trained_on = dict(sql(self.site, "SELECT id, revision FROM models"))
+        for models in self.served:
+            assert len(models) == len(TARGETS)
+            assert len({trained_on[id] for id in models}) == 1, "models of different trainings were served together"
+        assert not events(self.site, "request failed") + events(self.site, "forecast failed")
+        if not self.postgres:
+            assert sql(self.site, "PRAGMA integrity_check") == [("ok",)]
+
+    def _audit_assays(self, stream):
+        versions = self._versions(stream)
+        assert versions >= self.history[stream.name]
+        stored = defaultdict(list)
+        for value, revision in (versions - self.history[stream.name]).elements():
+            stored[value].append(revision)
+
+        current = {value[:2]: value[2] for value, _ in self.history[stream.name]}
+        revisions = []
+        for request in (each for each in self.requests if each.stream == stream.name):
+            found = {tuple(stored.pop(value, ())) for value in request.values}
+            assert len(found) == 1, f"half stored: {request}"
+            at = found.pop()
+            assert len(at) <= 1, f"stored twice: {request}"
+            assert at or request.revision is None, f"lost: {request}"
+            assert request.failures or at == (request.revision,), f"stored under another revision: {request}"
+            if at:
+                revisions += at
+                current |= {value[:2]: value[2] for value in request.values}
+        assert not stored, "stored, but never sent"
+        assert sorted(revisions) == list(range(3, stream.get()["revision"] + 1))  # after the settings and the history
+        listed = every_page(stream.client, f"{stream.path}/assays")
+        assert {(row["time"], row["variable"]): row["value"] for row in listed} == current
+
+
+def _measured(values):
+    return {name: value for name, value in values.items() if value is not None and math.isfinite(value)}
