@@ -69,7 +69,7 @@ class _Streams(Collector):
                     (assay_age, None if outlook.origin is None else (now - outlook.origin) / 1000),
                     (model_age, None if outlook.trained_at is None else (now - outlook.trained_at) / 1000),
                     (skill, outlook.live_skill),
-                    (off_spec, max((p for p in outlook.p_off_spec if p is not None), default=None)),
+                    (off_spec, outlook.highest_p_off_spec),
                 ):
                     if value is not None:
                         metric.add_metric([name, target], value)

@@ -78,6 +78,13 @@ class Trouble(BaseModel):
     message: str
 
 
+class TargetOutlook(BaseModel):
+    variable: str
+    origin: datetime | None
+    last_value: float | None
+    p_off_spec: float | None = Field(description="The highest over the horizons.")
+
+
 class Stream(StreamSettings):
     name: str
     revision: int
@@ -85,6 +92,7 @@ class Stream(StreamSettings):
     reason: str | None
     health: list[Trouble]
     training_due: bool
+    outlook: list[TargetOutlook]
 
 
 class Exclusion(BaseModel):

@@ -24,6 +24,10 @@ class Outlook:
     doubts: dict[str, str] = field(default_factory=dict)
     contributions: dict[str, list[float]] | None = None
 
+    @property
+    def highest_p_off_spec(self) -> float | None:
+        return max((p for p in self.p_off_spec if p is not None), default=None)
+
 
 def dump(outlooks: dict[str, Outlook]) -> str:
     return orjson.dumps(outlooks).decode()

@@ -46,6 +46,15 @@ class View:
             "reason": reason,
             "health": [asdict(trouble) for trouble in state.troubles],
             "training_due": self.row.asked_at is not None,
+            "outlook": [
+                {
+                    "variable": target,
+                    "origin": clock.iso_or_none(each.origin),
+                    "last_value": each.last_value,
+                    "p_off_spec": each.highest_p_off_spec,
+                }
+                for target, each in self.outlooks.items()
+            ],
         }
 
     def predict(self, question: Question, now: int) -> tuple[list[dict[str, Any]], int]:
