@@ -1,0 +1,104 @@
+// Signs in, opens the page that the address names, and keeps it fresh.
+//
+// A page is `{title, element, load, draw}`. `load` asks the service and may fail; `draw` shows what is known.
+
+import { Problem, forgetKey, get, saveKey, savedKey } from "./api.js";
+import { fill, h } from "./dom.js";
+import { modelsPage } from "./models.js";
+import { overviewPage } from "./overview.js";
+import { releaseCharts } from "./plot.js";
+import { amend, refreshNow, route } from "./route.js";
+import { signInPage } from "./signin.js";
+import { streamPage } from "./stream.js";
+import { watchTheme } from "./theme.js";
+import { age } from "./times.js";
+import { uploadPage } from "./upload.js";
+
+const [SHORTEST_PAUSE_MS, LONGEST_PAUSE_MS] = [2000, 10_000];
+
+const part = (id) => document.getElementById(id);
+let shown;
+
+function open(refusal) {
+  if (route().has("key")) {
+    saveKey(route().get("key"));
+    amend({ key: null });
+  }
+  part("menu").hidden = part("sign-out").hidden = !savedKey();
+  if (!savedKey()) return show(signInPage(open, refusal));
+  show({
+    element: h("p.empty", "Loading…"),
+    async load() {
+      const key = await get("key");
+      part("to-upload").hidden = key.scope === "read";
+      if (shown === this) show(pageFor(key));
+    },
+  });
+}
+
+function pageFor(key) {
+  const [stream, view] = [route().get("stream"), route().get("view")];
+  if (view === "upload") return uploadPage(stream, key);
+  if (!stream) return overviewPage(key);
+  return (view === "models" ? modelsPage : streamPage)(stream, key);
+}
+
+function show(page) {
+  shown = page;
+  document.title = page.title ? `${page.title} · assaycast` : "assaycast";
+  releaseCharts();
+  part("page").replaceChildren(page.element);
+  (page.element.querySelector("[autofocus]") ?? part("page")).focus({ preventScroll: true });
+  scrollTo(0, 0);
+  report(null, null);
+  if (page.load) keepFresh(page);
+}
+
+async function keepFresh(page) {
+  let freshAt = null;
+  while (shown === page) {
+    const started = Date.now();
+    let wake;
+    const woken = new Promise((resolve) => (wake = resolve));
+    addEventListener("refresh", wake);
+    let failure = await page.load().then(() => null, (error) => error);
+    // A slow answer means a large or busy service, which is then asked less often.
+    const pause = failure ? 0 : Math.min(10 * (Date.now() - started), LONGEST_PAUSE_MS);
+    if (shown === page) {
+      if (failure?.status === 401) return signOut("That key is not in force. It may be mistyped or revoked.");
+      try {
+        await page.draw?.();
+      } catch (error) {
+        failure ??= error;
+      }
+    }
+    if (!failure) freshAt = Date.now();
+    if (shown === page) report(failure, freshAt);
+    setTimeout(wake, Math.max(pause, SHORTEST_PAUSE_MS));
+    await woken;
+    removeEventListener("refresh", wake);
+  }
+}
+
+function report(failure, freshAt) {
+  if (failure && !(failure instanceof Problem)) console.error(failure);
+  part("outage").hidden = !failure;
+  document.body.classList.toggle("out-of-date", Boolean(failure));
+  fill(part("outage-cause"), failure?.message);
+  fill(part("outage-age"), freshAt && `These numbers are ${age(freshAt)} old. `, "The page keeps trying.");
+  fill(part("freshness"), freshAt && !failure && "Up to date");
+}
+
+function signOut(refusal) {
+  forgetKey();
+  open(refusal);
+}
+
+const redraw = () => shown?.draw?.();
+
+part("sign-out").addEventListener("click", () => signOut());
+addEventListener("hashchange", () => open());
+addEventListener("resize", redraw);
+document.addEventListener("visibilitychange", () => document.hidden || refreshNow());
+watchTheme(part("theme"), redraw);
+open();
