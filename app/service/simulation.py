@@ -11,13 +11,17 @@ from app.service.settings import parse_settings
 from app.storage.database import Database
 
 LOADED_SLOTS = 700  # as one file, for the first models
-REPLAYED_SLOTS = 72  # one at a time, so that there is a record
+REPLAYED_SLOTS = 60  # one at a time, so that there is a record
+RETRAIN_AFTER = 36
+SLIP_EVERY = 149  # slots between slipped decimal points in SiO2, so that there is a flag to see
 
 
 class SimulatedPlant:
     def __init__(self, database: Database, stream: str, interval: str, seed: int) -> None:
         self.database, self.stream, self.seed = database, stream, seed
-        self.settings = parse_settings({"interval": interval, "timezone": "UTC", "variables": ALUMINA_VARIABLES})
+        self.settings = parse_settings(
+            {"interval": interval, "timezone": "UTC", "retrain_after": RETRAIN_AFTER, "variables": ALUMINA_VARIABLES}
+        )
         self._first_slot = self._present() - LOADED_SLOTS - REPLAYED_SLOTS + 1
         self._sent = 0
         self._values = alumina_plant(2 * LOADED_SLOTS, seed)
@@ -41,7 +45,9 @@ class SimulatedPlant:
         if rows[-1] >= len(self._values["CaO"]):
             self._values = alumina_plant(2 * self._sent, self.seed)
         times, plain = self.settings.grid.times(self._first_slot + rows), np.zeros(count, np.int8)
-        series = {name: Series(times, values[rows], plain, plain) for name, values in self._values.items()}
+        values = {name: simulated[rows] for name, simulated in self._values.items()}
+        values["SiO2"] = np.where(rows % SLIP_EVERY, values["SiO2"], (100 * values["SiO2"]).round())
+        series = {name: Series(times, each, plain, plain) for name, each in values.items()}
         reading = Reading(series, units={}, rejected=[], rejected_count=0, ignored=[], not_measured=0, understood={})
         loading.store(self.database, loading.Load(self.stream, reading, self.settings, not self._sent), "simulator")
         self._sent += count
