@@ -34,7 +34,7 @@ from tests.harness import Stream, as_csv, free_port, ok, simulated_samples, wait
 
 ROUNDS = 5
 
-# The same server and settings as `assaycast serve`, with nothing behind it: no framework, key or metrics.
+# Uvicorn with the settings of `assaycast serve`, and nothing behind it: no framework, key or metrics.
 BARE = """
 import sys, uvicorn
 from app.cli.processes import SERVER_OPTIONS
@@ -43,7 +43,7 @@ headers = [(b"content-type", b"application/json"), (b"content-length", b"%d" % l
 async def app(scope, receive, send):
     await send({"type": "http.response.start", "status": 200, "headers": headers})
     await send({"type": "http.response.body", "body": body})
-uvicorn.run(app, port=int(sys.argv[1]), **SERVER_OPTIONS | {"lifespan": "off"})
+uvicorn.run(app, port=int(sys.argv[1]), **SERVER_OPTIONS | {"lifespan": "off", "http": "httptools"})
 """
 # One kernel model on the paper's 48 attributes, for all six oxides and eight horizons at once.
 EQUIVALENT_MODEL = """

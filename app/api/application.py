@@ -12,7 +12,7 @@ from fastapi_offline import FastAPIOffline
 from pydantic.json_schema import models_json_schema
 from starlette.types import ASGIApp
 
-from app.api import assays, predict, problems, reports, shapes, status, streams
+from app.api import assays, dashboard, predict, problems, reports, shapes, status, streams
 from app.api.board import Board
 from app.api.front import Front
 from app.config import Config
@@ -24,13 +24,14 @@ THREADS = 8
 
 def build_api(config: Config) -> FastAPI:
     board = Board(Database(config.database_url.get_secret_value()), config)
+    answers = predict.Answers(board)
 
     @asynccontextmanager
-    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+    async def lifespan(_: FastAPI) -> AsyncIterator[dict[str, object]]:
         asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(THREADS, "request"))
         await board.refresh()
         duties = [asyncio.create_task(board.watch()), asyncio.create_task(board.issue_on_time())]
-        yield
+        yield {"answers": answers}
         for duty in duties:
             duty.cancel()
         await asyncio.wait(duties)
@@ -47,9 +48,9 @@ def build_api(config: Config) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
-    api.state.board, api.state.answers, api.state.large_upload = board, predict.Answers(board), asyncio.Lock()
+    api.state.board, api.state.large_upload = board, asyncio.Lock()
     problems.install(api)
-    for module in (predict, streams, assays, reports, status):
+    for module in (predict, streams, assays, reports, status, dashboard):
         api.include_router(module.router)
     _document_bodies_and_errors(api)
     return api
@@ -57,7 +58,7 @@ def build_api(config: Config) -> FastAPI:
 
 def create_app(config: Config) -> ASGIApp:
     api = build_api(config)
-    front = Front(api, api.state.board, api.state.answers)
+    front = Front(api)
     if not config.cors_origins:
         return front
     return CORSMiddleware(

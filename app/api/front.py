@@ -1,4 +1,4 @@
-"""The first thing that a request meets: it gets an ID and is counted, and a poll with a ready answer ends here."""
+"""Give each request an ID, and count and log it."""
 
 import logging
 import re
@@ -7,53 +7,37 @@ from time import perf_counter
 
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from app.api.board import Board
 from app.api.metrics import count_request
-from app.api.predict import Answers
 from app.logs import request_id
-from app.service.keys import digest
 
 log = logging.getLogger(__name__)
 
+NO_SNIFFING = (b"x-content-type-options", b"nosniff")
 _SAFE_ID = re.compile(rb"[\w.:-]{1,100}")
 
 
+def choose_request_id(headers: dict[bytes, bytes]) -> bytes:
+    """The sender's own, so that its logs and ours can be matched, or else a new one."""
+    given = headers.get(b"x-request-id")
+    return given if given and _SAFE_ID.fullmatch(given) else b"%016x" % getrandbits(64)
+
+
 class Front:
-    def __init__(self, app: ASGIApp, board: Board, answers: Answers) -> None:
-        self.app, self.board, self.answers = app, board, answers
+    def __init__(self, app: ASGIApp) -> None:
+        self.app = app
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
-            return await self.app(scope, receive, send)
-        started = perf_counter()
-        headers = dict(scope["headers"])
-        id = headers.get(b"x-request-id")
-        if id is None or not _SAFE_ID.fullmatch(id):
-            id = b"%016x" % getrandbits(64)
-
-        if scope["path"] == "/predict" and scope["method"] == "GET":
-            scheme, _, secret = headers.get(b"authorization", b"").partition(b" ")
-            key = self.board.keys.get(digest(secret)) if scheme.lower() == b"bearer" else None
-            if key and (answer := self.answers.ready(key, scope["query_string"])):
-                status, reply_headers, body = answer.parts(headers.get(b"if-none-match", b""))
-                reply_headers.append((b"x-request-id", id))
-                await send({"type": "http.response.start", "status": status, "headers": reply_headers})
-                await send({"type": "http.response.body", "body": body})
-                return count_request("GET", "/predict", status, perf_counter() - started)
-        return await self._route(scope, receive, send, id, started)
-
-    async def _route(self, scope: Scope, receive: Receive, send: Send, id: bytes, started: float) -> None:
+            await self.app(scope, receive, send)
+            return
+        started, id = perf_counter(), choose_request_id(dict(scope["headers"]))
         status = 500
 
         async def stamp(message: Message) -> None:
             nonlocal status
             if message["type"] == "http.response.start":
                 status = message["status"]
-                message["headers"] = [
-                    *message["headers"],
-                    (b"x-request-id", id),
-                    (b"x-content-type-options", b"nosniff"),
-                ]
+                message["headers"] = [*message["headers"], (b"x-request-id", id), NO_SNIFFING]
             await send(message)
 
         request_id.set(id.decode())

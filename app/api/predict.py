@@ -16,7 +16,7 @@ from app.api.lists import TIME, HorizonFilter, VariableFilter
 from app.service import clock
 from app.service.errors import refuse_field
 from app.service.issuing import LEVEL, at_level
-from app.service.keys import Key
+from app.service.keys import Key, digest
 from app.service.reading import moment
 from app.service.view import Question, View
 
@@ -49,9 +49,11 @@ class Answers:
         self._bytes = 0
         self._rows: WeakKeyDictionary[View, dict[Question, tuple[bytes, int]]] = WeakKeyDictionary()
 
-    def ready(self, key: Key, query: bytes) -> Answer | None:
+    def ready(self, authorization: bytes, query: bytes) -> Answer | None:
         """The last reply to this query, for keys that reach the same streams, if it still holds."""
-        answer = self._whole.get((key.streams, query))
+        scheme, _, secret = authorization.partition(b" ")
+        key = self._board.keys.get(digest(secret)) if scheme.lower() == b"bearer" else None
+        answer = self._whole.get((key.streams, query)) if key else None
         holds = answer and answer.source == self.source(answer.stream) and clock.now() < answer.holds_until
         return answer if holds else None
 
@@ -98,7 +100,7 @@ async def predict(
     explain: Annotated[bool, Query(description="Add how much each kept variable moved the forecast.")] = False,
 ) -> Response:
     """The current forecasts: a row for each target and horizon. Send `If-None-Match` to get 304 until they change."""
-    answers: Answers = request.app.state.answers
+    answers: Answers = request.state.answers
     caller.key.require("read", stream)
     views = caller.board.reachable(caller.key) if stream is None else [await caller.board.view(stream)]
     source = answers.source(stream)
