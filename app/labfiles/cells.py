@@ -8,6 +8,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from app.labfiles.reading import Indices, Mask, quoted, refusal
+from app.labfiles.table import Batch
 from app.labfiles.values import AMBIGUOUS, DECIMAL_FIX, Kind, Mark, Written, read_value
 
 # Polars reads the bare numbers, and only their mark is kept: a spelling's position here is mark + 2 * ambiguous.
@@ -26,7 +27,7 @@ class Cells:
 
     at: Indices  # positions among the table's rows
     value: NDArray[np.float64]
-    spelling: Indices  # positions in `Spellings`
+    spelling: Indices  # positions in the arrays of `Spellings`
 
     def take(self, index: Indices | Mask | slice) -> "Cells":
         return Cells(self.at[index], self.value[index], self.spelling[index])
@@ -47,16 +48,17 @@ class CellReader:
         self.positions: dict[str, int] = {}
         self.written = list(_BARE)
 
-    def read(self, columns: list[pl.Series], typed: list[pl.Series] | None, first: int) -> list[Cells]:
-        """Read a batch's columns as one, since a call to Polars costs as much as a thousand cells."""
-        height = len(columns[0])
-        text = pl.concat(columns, rechunk=False)
+    def read(self, batch: Batch, columns: list[int], first: int) -> list[Cells]:
+        """Read these columns as one, since a call to Polars costs as much as a thousand cells."""
+        height = len(batch.rows)
+        text = pl.concat([batch.text[column] for column in columns])
         filled = np.flatnonzero(text.is_not_null().to_numpy())
         text = text.drop_nulls()
-        if typed is None:
+        if batch.numbers is None:
             value, spelling = self._read_text(text)
         else:
-            value, spelling = pl.concat(typed).to_numpy()[filled], np.zeros(len(filled), np.int32)
+            value = pl.concat([batch.numbers[column] for column in columns]).to_numpy()[filled]
+            spelling = np.zeros(len(filled), np.int32)
             untyped = np.flatnonzero(np.isnan(value))
             value[untyped], spelling[untyped] = self._read_text(text.gather(untyped))
         cells = Cells((filled % height + first).astype(np.int32), value, spelling)

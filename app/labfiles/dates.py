@@ -52,7 +52,8 @@ _DATES = [
 _WEEKDAY = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\b\.?")
 _CLOCK = re.compile(
     r"[\s,_:t-]*(?:at )?(?:(?P<half_first>[上下]午) ?)?(?P<hour>99?)"
-    r"(?:(?:[:.h时-]|(?<=99)(?=99))(?P<minute>99)分?(?:[:.-]?(?P<second>99)(?:[.,](?P<fraction>9+))?秒?)?)?"
+    r"(?:(?:(?P<apart>[:.h时-])|(?<=99))(?P<minute>99)"
+    r"(?:(?(apart)[:.分-])(?P<second>99)(?:[.,](?P<fraction>9+))?)?[分秒]?)?"
     r" ?(?:(?P<half>[ap])\.? ?m\b\.?|h\b|uhr)?"
     r" ?(?:(?:utc|gmt)? ?(?P<sign>[+-])(?P<zone_hour>99?)(?::?(?P<zone_minute>99))?"
     r"|(?P<zone>[a-z]{1,5}|[a-z_]+/[a-z_/-]+))?"
@@ -294,9 +295,11 @@ def _read_timestamps(texts: list[str], dates: Dates) -> None:
     """Read the numbers, if that is what the column mostly holds. Its median tells their unit."""
     unread = np.flatnonzero(dates.wall == INVALID)
     index = np.array([position for position in unread.tolist() if is_timestamp(texts[position])], np.intp)
-    numbers = np.array([float(texts[position].replace(",", ".")) for position in index.tolist()])
+    numbers = np.array([float(texts[position].strip().replace(",", ".")) for position in index.tolist()])
     if not len(index):
         return
+    if all(re.fullmatch(r"(19|20)\d\d[01]\d[0-3]\d[0-2]\d", texts[position]) for position in index.tolist()):
+        return  # these are YYYYMMDDhh rather than seconds
     middle = np.median(numbers)
     if middle < 1e5:
         # Excel counts local days from the end of 1899, in floating point: round off what that adds.

@@ -14,6 +14,7 @@ MAX_UNPACKED_BYTES = 2 * 2**30
 MAX_ROWS = 50_000_000
 MAX_COLUMNS = 2_000
 MAX_VALUES = 50_000_000
+MAX_NAMES = 20_000  # different ones in a long table or in JSON, declared or not
 MAX_PROBLEMS = 1_000
 
 QUALIFIERS = (None, "<", ">")

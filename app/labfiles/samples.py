@@ -13,6 +13,7 @@ from app.labfiles.names import fold, match_names
 from app.labfiles.reading import (
     GOOD,
     MAX_JSON_BYTES,
+    MAX_NAMES,
     QUALIFIERS,
     QUALITIES,
     Expected,
@@ -78,8 +79,10 @@ def read_json(data: bytes, expected: Sequence[Expected], options: ReadOptions) -
         except _Fault as fault:
             rejections.add(fault.at(f"samples[{position}]"))
     check_limit(sum(len(sample.values) for sample in samples), options.max_values, "values")
+    given_names = {name: None for sample in samples for name, _ in sample.values}
+    check_limit(len(given_names), MAX_NAMES, "names")
 
-    names = match_names({name: None for sample in samples for name, _ in sample.values}, expected)
+    names = match_names(given_names, expected)
     variables = {variable.name: variable for variable in expected}
     entries = defaultdict(list)
     not_measured = 0

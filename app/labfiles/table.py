@@ -17,8 +17,15 @@ class Batch(NamedTuple):
 
     rows: Indices  # their numbers, as the user sees them
     text: list[pl.Series]  # for each column; null where blank
+    ragged: Mask  # the rows whose cells cannot be lined up with the header's
     numbers: list[pl.Series] | None = None  # in a workbook: the cells that are stored as numbers
-    ragged: Mask | None = None  # in text: the rows whose cells cannot be lined up with the header's
+
+    def filter(self, chosen: Mask) -> "Batch":
+        if chosen.all():
+            return self
+        mask = pl.Series(chosen)
+        numbers = self.numbers and [cells.filter(mask) for cells in self.numbers]
+        return Batch(self.rows[chosen], [cells.filter(mask) for cells in self.text], self.ragged[chosen], numbers)
 
 
 @dataclass(frozen=True)

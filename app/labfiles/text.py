@@ -130,7 +130,7 @@ def _batches(data: bytes, delimiter: str, header_row: int, width: int) -> Iterat
             ragged |= (beyond.str.strip_chars().fill_null("") != "").to_numpy()
         if not block.endswith(b"\n") and len(ragged):
             ragged[-1] |= _is_cut_off(block, delimiter, width)
-        yield Batch(np.arange(row, row + len(ragged), dtype=np.int32), text, ragged=ragged)
+        yield Batch(np.arange(row, row + len(ragged), dtype=np.int32), text, ragged)
         position, row = position + len(block), row + len(ragged)
 
 
@@ -160,7 +160,7 @@ def _careful_batches(data: bytes, delimiter: str, position: int, row: int, width
         yield Batch(
             np.array([row for row, _ in batch], np.int32),
             [pl.Series([cell or None for cell in column], dtype=pl.String) for column in columns],
-            ragged=np.array([bool("".join(cells[width:]).strip()) for _, cells in batch]),
+            np.array([bool("".join(cells[width:]).strip()) for _, cells in batch]),
         )
 
 

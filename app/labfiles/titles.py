@@ -15,7 +15,7 @@ class Role(StrEnum):
     UNIT = "unit"
     QUALIFIER = "qualifier"
     QUALITY = "quality"
-    STATUS = "status"  # a quality where it says so, but often a step in the lab's workflow
+    STATUS = "status"  # a quality or a qualifier where it says so, but often a step in the lab's workflow
     SAMPLE_ID = "sample ID"
     SAMPLE = "sample"  # an ID in some exports, a sampling point in others
     POINT = "sampling point"
@@ -38,7 +38,7 @@ _TITLES = {
     Role.UNIT: "(result|eng|engineering)?units?|uom|unitofmeasure|einheit|unité|unidad|单位",
     Role.QUALIFIER: "(result)?qualifier|prefix|modifier|censored",
     Role.QUALITY: "(data|opc)?quality(code|flag)?|qualität|质量码",
-    Role.STATUS: "(result|sample)?status|状态",
+    Role.STATUS: "(result|sample)?(status|flags?)|状态",
     Role.SAMPLE_ID: f"(sample|lab|lims|specimen|proben?){_NUMBER}|rep(licate)?{_NUMBER}?|probennummer|(样品|试样)编?号",
     Role.SAMPLE: "sample(name|description)?|probe|样品(名称)?",
     Role.POINT: (
@@ -47,7 +47,7 @@ _TITLES = {
     ),
     Role.NOTE: (
         f"|{_NUMBER}|index|row|line|record|unnamed[0-9]+|(batch|lot|job|order|operator|row|record|serial){_NUMBER}?"
-        "|shift|year|month|week|day|analyst|comments?|remarks?|notes?|flag|序号|班次|备注"
+        "|shift|year|month|week|day|analyst|comments?|remarks?|notes?|序号|班次|备注"
     ),
 }
 _ROLES = {role: re.compile(pattern) for role, pattern in _TITLES.items()}
@@ -60,7 +60,7 @@ _REPORTED = re.compile(
     r"report|receiv|analy[sz]|approv|authori|releas|enter|creat|updat|modif|print|export|complet|result|log(ged|in)"
     r"|due|eingang|报告|分析|录入|审核"
 )
-_OF_VARIABLE = re.compile(r"(.+?)[\s_.:(\[-]+(quality|status|qualifier|units?)[)\]]?", re.IGNORECASE)
+_OF_VARIABLE = re.compile(r"(.+?)[\s_.:(\[-]+(quality|status|flag|qualifier|units?)[)\]]?", re.IGNORECASE)
 
 SUMMARY = (  # of a row that holds statistics or limits, not a sample
     r"(?i)^\s*(?:#|(?:\w+ )?(?:mean|average|avg|median|min(?:imum)?|max(?:imum)?|(?:sub)?totals?|sum|count|rows|records"
@@ -91,7 +91,7 @@ def nearness_to_sampling(title: str) -> int:
 def attribute_of(title: str) -> tuple[str, Role] | None:
     """Split a title such as `CaO quality` into the variable and the role."""
     found = _OF_VARIABLE.fullmatch(title.strip()[:300])
-    return (found[1], Role(found[2].lower().replace("units", "unit"))) if found else None
+    return (found[1], Role(found[2].lower().replace("units", "unit").replace("flag", "status"))) if found else None
 
 
 def offset_in(title: str) -> int | None:

@@ -6,7 +6,7 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from app.labfiles.names import fold, tidy
-from app.labfiles.reading import BAD, GOOD, UNCERTAIN, Expected, option, quoted
+from app.labfiles.reading import Expected, option, quoted
 from app.labfiles.units import is_unit
 
 
@@ -33,11 +33,11 @@ class Written(NamedTuple):
     unit: str | None = None
 
 
-MARKS = {"point": Mark.POINT, "comma": Mark.COMMA}
+MARKS: dict[str | None, Mark] = {"point": Mark.POINT, "comma": Mark.COMMA}
 AMBIGUOUS = r"^[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}$"
 DECIMAL_FIX = f"Set {option('decimal')} to point or comma, whichever marks the decimals."
 
-_QUALIFIERS = {"": 0, "=": 0, "<": 1, "<=": 1, "≤": 1, ">": 2, ">=": 2, "≥": 2}
+QUALIFIER_SIGNS = {"": 0, "=": 0, "<": 1, "<=": 1, "≤": 1, ">": 2, ">=": 2, "≥": 2}
 _PARTS = re.compile(r"([<>]=?|[≤≥]|) ?([+-]?) ?([0-9.,](?:[0-9.,' ]*[0-9])?[.,]?)([eE][+-]?[0-9]+)? ?(.*)")
 _GROUPED = r"[1-9][0-9]{0,2}(?P<by>[%s' ])(?:[0-9]{3}(?P=by))*[0-9]{3}|[1-9][0-9]?(?:,[0-9]{2})+,[0-9]{3}"
 _WITH_POINT = re.compile(rf"(?:[0-9]*|{_GROUPED % ','})(?:\.[0-9]*)?")
@@ -57,12 +57,6 @@ _ABSENT = (
 )
 _NOT_MEASURED = frozenset(_ABSENT.split())
 _PUNCTUATION = re.compile(r"^\[-\d+\]|[\W_]")  # PI puts an error number first
-
-_QUALITY_WORDS = {
-    GOOD: "good|ok|valid|normal|approved|accepted|gut|正常",
-    UNCERTAIN: "uncertain|questionable|suspect|doubtful|substituted|estimated|可疑",
-    BAD: "bad|invalid|rejected|cancell?ed|void|schlecht|无效",
-}
 
 
 def read_value(text: str) -> Written:
@@ -89,7 +83,11 @@ def read_value(text: str) -> Written:
     # A lone letter after a number is more often a lab's flag, or k for thousand, than a unit.
     if not math.isfinite(value) or (unit and (not is_unit(unit) or (len(unit) == 1 and unit.isalpha()))):
         return Written(Kind.MALFORMED)
-    return Written(Kind.NUMBER, value, mark, ambiguous, _QUALIFIERS[qualifier], unit or None)
+    return Written(Kind.NUMBER, value, mark, ambiguous, QUALIFIER_SIGNS[qualifier], unit or None)
+
+
+def is_number(text: str) -> bool:
+    return read_value(text).kind == Kind.NUMBER
 
 
 def says_not_measured(text: str) -> bool:
@@ -97,30 +95,12 @@ def says_not_measured(text: str) -> bool:
     return word in _NOT_MEASURED if word else not set(text) & set("<>∞#")
 
 
-def read_qualifier(text: str) -> int | None:
-    return _QUALIFIERS.get(tidy(text))
-
-
-def read_quality(text: str) -> int | None:
-    """Read a word such as `Good` or OPC's `Bad_NotConnected`, or an OPC DA code other than 0."""
-    word = fold(text)
-    if not word:
-        return GOOD
-    if re.fullmatch("[0-9]{1,3}", word):
-        # Zero is bad in OPC DA and good in OPC UA, and 1 to 3 are anybody's convention.
-        return {0: BAD, 1: UNCERTAIN, 3: GOOD}.get(int(word) >> 6) if int(word) > 3 else None
-    for quality, pattern in _QUALITY_WORDS.items():
-        if re.match(pattern, word):
-            return quality
-    return None
-
-
 def missing_markers(variable: Expected) -> tuple[set[float], set[str]]:
     """The numbers, and the folded words, by which this variable's source says "not measured"."""
     words = [marker for marker in variable.missing_values if isinstance(marker, str)]
     numbers = {marker for marker in variable.missing_values if not isinstance(marker, str)}
     numbers |= {read.value for read in map(read_value, words) if read.kind == Kind.NUMBER and not read.qualifier}
-    return numbers, set(map(fold, words))
+    return numbers, set(map(fold, words)) - {""}
 
 
 def malformed_value(text: str) -> tuple[str, str, str]:

@@ -10,7 +10,7 @@ import zipfile
 import zlib
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import cache, partial
+from functools import cache
 from typing import Literal
 from xml.etree import ElementTree
 from xml.parsers import expat
@@ -49,12 +49,12 @@ def read_sheets(data: bytes, options: ReadOptions) -> Iterator[Table]:
         parts = _sheet_parts(archive, options.sheet)
         percent_styles, longest_text = _percent_styles(archive), _longest_shared_text(archive)
         workbook = fastexcel.read_excel(data)
+        survey = _Survey(percent_styles, min(MAX_VALUES, max(10 * options.max_values, BATCH_CELLS)))
         for name, part in parts.items():
-            survey = _Survey(percent_styles, min(MAX_VALUES, max(10 * options.max_values, BATCH_CELLS)))
-            survey.run(archive, part)
-            check_limit(survey.shared * longest_text, max(allowance * 8, 0), "bytes of repeated text", _AS_CSV)
-            if survey.filled:
-                yield _load(workbook, name, survey.percentages, options)
+            percentages = survey.run(archive, part)
+            check_limit(survey.shared * longest_text, 8 * allowance, "bytes of repeated text", _AS_CSV)
+            if survey.width:
+                yield _table(name, *_load(workbook, name, percentages, options))
     except _DAMAGE as error:
         message = f"The file is not a readable xlsx workbook: {quoted(str(error))}."
         raise refusal("unknown_format", message, "Save it again as xlsx, or as CSV.") from None
@@ -62,6 +62,8 @@ def read_sheets(data: bytes, options: ReadOptions) -> Iterator[Table]:
 
 def _check_unpacked_size(archive: zipfile.ZipFile, allowance: int) -> None:
     check_limit(sum(member.file_size for member in archive.infolist()), allowance, "bytes unpacked", _AS_CSV)
+    if len({name.lower() for name in archive.namelist()}) < len(archive.namelist()):
+        raise zipfile.BadZipFile("a part occurs twice")
     for member in archive.infolist():
         member.file_size += 1  # a member that is longer than it claims now fails its checksum
     if damaged := archive.testzip():
@@ -85,11 +87,8 @@ def _sheet_parts(archive: zipfile.ZipFile, chosen: str | None) -> dict[str, str]
         if wanted and "chartsheets/" not in target:
             parts[name] = "xl/" + target.removeprefix("/").removeprefix("xl/")
     if chosen and not parts:
-        raise refusal(
-            "unknown_sheet",
-            f"There is no sheet {quoted(chosen)}.",
-            f"Set {option('sheet')} to one of {listed(sheets)}.",
-        )
+        fix = f"Set {option('sheet')} to one of {listed(sheets)}."
+        raise refusal("unknown_sheet", f"There is no sheet {quoted(chosen)}.", fix)
     return parts
 
 
@@ -106,8 +105,11 @@ def _percent_styles(archive: zipfile.ZipFile) -> set[str]:
 
 def _longest_shared_text(archive: zipfile.ZipFile) -> int:
     """A bound on the bytes in a text that any number of cells may share."""
-    parts = [name for name in archive.namelist() if name.lower() == "xl/sharedstrings.xml"]
-    return max((len(text) for part in parts for text in archive.read(part).split(b"si>")), default=0)
+    xml = b"".join(archive.read(name) for name in archive.namelist() if name.lower().endswith("sharedstrings.xml"))
+    # fastexcel reserves memory for as many texts as the part claims to have.
+    for claimed in re.findall(rb"uniqueCount\s*=\s*.\+?(\d+)", xml):
+        check_limit(int(claimed), max(len(xml), BATCH_CELLS), "shared texts", _AS_CSV)
+    return max(map(len, re.split(rb"</(?:\w+:)?si>", xml)))
 
 
 @cache
@@ -116,15 +118,17 @@ def _column_number(letters: str) -> int:
 
 
 class _Survey:
-    """How far a sheet's filled cells reach, and which of them are shown as percentages."""
+    """Holds a workbook's sheets, together, to a number of cells."""
 
     def __init__(self, percent_styles: set[str], max_cells: int) -> None:
         self.percent_styles, self.max_cells = percent_styles, max_cells
-        self.percentages: dict[int, list[int]] = defaultdict(list)  # rows for each column, both from 0
-        self.filled = self.shared = self.height = self.width = self.row = self.column = 0
-        self.cell: dict[str, str] = {}
+        self.filled = self.shared = self.area = 0
 
-    def run(self, archive: zipfile.ZipFile, part: str) -> None:
+    def run(self, archive: zipfile.ZipFile, part: str) -> dict[int, list[int]]:
+        """Survey a sheet, and give each column's rows that are shown as percentages, all counted from 0."""
+        self.height = self.width = self.row = self.column = 0
+        self.percentages: dict[int, list[int]] = defaultdict(list)
+        self.cell: dict[str, str] = {}
         parser = expat.ParserCreate()
         parser.StartElementHandler = self._start
         with archive.open(part) as stream:
@@ -133,11 +137,13 @@ class _Survey:
                 self._check(self.max_cells)
         parser.Parse(b"", True)
         self._check(BATCH_CELLS + 50 * self.filled)
+        self.area += self.height * self.width
+        return self.percentages
 
     def _check(self, cells: int) -> None:
-        fix = f"The sheet reaches row {self.height:,} and column {self.width:,}: delete stray cells, or save it as CSV."
+        fix = f"A sheet reaches row {self.height:,} and column {self.width:,}: delete stray cells, or save it as CSV."
         check_limit(self.width, MAX_COLUMNS, "columns", fix)
-        check_limit(max(self.height * self.width, self.filled), cells, "cells, empty ones included", fix)
+        check_limit(max(self.area + self.height * self.width, self.filled), cells, "cells, empty ones included", fix)
 
     def _start(self, tag: str, attributes: dict[str, str]) -> None:
         if tag == "c":
@@ -163,7 +169,11 @@ class _Survey:
             self._start(tag.partition(":")[2], attributes)
 
 
-def _load(workbook: fastexcel.ExcelReader, name: str, percentages: dict[int, list[int]], options: ReadOptions) -> Table:
+def _load(
+    workbook: fastexcel.ExcelReader, name: str, percentages: dict[int, list[int]], options: ReadOptions
+) -> tuple[list[pl.Series], list[pl.Series]]:
+    """Each column as text, and as the numbers among its cells."""
+
     def load(dtype: Literal["string", "float", "boolean"]) -> dict[int, pl.Series]:
         sheet = workbook.load_sheet(name, header_row=None, skip_rows=0, dtypes=dtype)
         return dict(zip((column.absolute_index for column in sheet.selected_columns), sheet.to_polars(), strict=True))
@@ -178,19 +188,10 @@ def _load(workbook: fastexcel.ExcelReader, name: str, percentages: dict[int, lis
         text[column] = _show_dates(cells)
         if rows := [row for row in percentages.get(column, []) if numbers[column][row] is not None]:
             shown = [f"{number * 100:.15g} %" for number in numbers[column].gather(rows)]
+            # A fourth decimal keeps 1.234 % from looking like thousands.
             text[column].scatter(rows, [re.sub(r"(\.\d{3}) ", r"\g<1>0 ", percent) for percent in shown])
             numbers[column].scatter(rows, None)
-
-    frame = pl.DataFrame(list(text.values()))
-    first = (
-        frame.with_row_index(offset=1).filter(pl.any_horizontal(pl.nth(range(1, frame.width + 1)).is_not_null()))
-        if text
-        else frame
-    )
-    head = {row: [cell or "" for cell in cells] for row, *cells in first.head(HEAD_ROWS).iter_rows()}
-    return Table(
-        head, partial(_batches, list(text.values()), list(numbers.values())), {"format": "xlsx", "sheet": name}
-    )
+    return list(text.values()), list(numbers.values())
 
 
 def _show_dates(cells: pl.Series) -> pl.Series:
@@ -203,8 +204,15 @@ def _show_dates(cells: pl.Series) -> pl.Series:
     return shown.fill_null(cells).alias(cells.name)
 
 
-def _batches(text: list[pl.Series], numbers: list[pl.Series], header_row: int, width: int) -> Iterator[Batch]:
-    height, size = len(text[0]), BATCH_CELLS // width
-    for start in range(header_row, height, size):
-        rows = np.arange(start + 1, min(start + size, height) + 1, dtype=np.int32)
-        yield Batch(rows, [cells.slice(start, size) for cells in text], [cells.slice(start, size) for cells in numbers])
+def _table(name: str, text: list[pl.Series], numbers: list[pl.Series]) -> Table:
+    def batches(header_row: int, width: int) -> Iterator[Batch]:
+        height, size = len(text[0]), BATCH_CELLS // width
+        for start in range(header_row, height, size):
+            end = min(start + size, height)
+            rows, ragged = np.arange(start + 1, end + 1, dtype=np.int32), np.zeros(end - start, bool)
+            yield Batch(rows, [cells[start:end] for cells in text], ragged, [cells[start:end] for cells in numbers])
+
+    filled = np.flatnonzero(np.any([cells.is_not_null().to_numpy() for cells in text], axis=0))[:HEAD_ROWS]
+    first = zip(*(cells.gather(filled).fill_null("") for cells in text), strict=True)
+    head = {int(row) + 1: list(cells) for row, cells in zip(filled, first, strict=True) if "".join(cells).strip()}
+    return Table(head, batches, {"format": "xlsx", "sheet": name})

@@ -52,6 +52,7 @@ SAME = {
     "footer": f"{CLEAN}\nMean,11.3,27\nEnd of report\n",
     "long": f"time,analyte,value\n{LONG}",
     "long from a historian": f"DateTime,TagName,Value\n{LONG}",
+    "long with untidy names": f"time,analyte,value\n{LONG}".replace("CaO,11.4", "CAO. ,11.4"),
     "long in Chinese": f"取样时间,分析项目,结果\n{LONG}".encode("gbk"),
     "long with a repeated header": f"time,analyte,value\n{LONG}time,analyte,value\n{LONG}",
     "long from a LIMS": "Sample No,Sampled,Test,Component,Result,Units,Status\n"
@@ -232,3 +233,19 @@ def test_files_past_a_limit_are_refused():
         read(hourly("1," * 2000, header="time" + ",CaO" * 2001))
     with pytest.raises(TooLarge, match="cells"):
         read(CLEAN + "\n" * 1_000_000, max_values=100)
+
+
+def test_tags_may_be_numbers():
+    assert list(read(hourly("1,2", header="time,101,45001"), None).series) == ["101", "45001"]
+
+
+def test_a_variable_may_be_called_time_or_value():
+    expected = [Expected("value"), Expected("time")]
+    assert values(read(hourly("Li,1", header="Sampled,Operator,value"), expected), "value") == [1]
+    assert values(read(hourly("time,1", header="time,variable,value"), expected), "time") == [1]
+
+
+def test_standards_among_the_sample_ids_are_rejected():
+    reading = read(f"time,Sample ID,CaO\n{A},S-1,11\n{A},CRM-7,50\n{B},Blank,0\n")
+    assert (values(reading), {problem.code for problem in reading.rejected}) == ([11], {"reference_material"})
+    assert values(read(f"time,Sample ID,CaO\n{A},CRM-7,50\n{B},CRM-7,51\n")) == [50, 51]

@@ -218,3 +218,8 @@ def test_a_query_time_is_iso_8601_or_epoch_milliseconds(text):
 def test_a_bad_query_time_names_its_cause(text, timezone, cause):
     with pytest.raises(ValueError, match=cause):
         parse_time(text, timezone)
+
+
+@pytest.mark.parametrize(("header", "text"), [("Date;Time", "2026-03-01;0.3333"), ("time", "2026030108")])
+def test_a_number_that_only_looks_like_a_time_is_rejected(header, text):
+    assert [problem.code for problem in read(file_of(text, header=header)).rejected] == ["malformed_time"]

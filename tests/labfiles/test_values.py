@@ -191,3 +191,14 @@ def test_values_that_nothing_tells_apart_are_all_left_out(rows):
     reading = replicates(*rows)
     assert (values(reading), places(reading)) == ([], [("conflict", 2, "CaO"), ("conflict", 3, "CaO")])
     assert "row 3" in reading.rejected[0].message
+
+
+def test_a_qualifier_may_stand_in_a_column_of_its_own():
+    for title in ("Qualifier", "Flag", "CaO flag"):
+        reading = read(hourly("0.01,<", "2,", ">3,<", header=f"time,CaO,{title}"))
+        assert [entry[2] for entry in contents(reading)["CaO"]] == ["<", None]
+        assert places(reading) == [("malformed_qualifier", 4, title)]
+
+
+def test_a_replicate_number_tells_one_sample_s_values_apart():
+    assert values(read(f"time,Sample ID,Replicate,CaO\n{A},S1,1,10\n{A},S1,2,12\n")) == [11]

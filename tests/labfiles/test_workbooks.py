@@ -117,3 +117,9 @@ def test_a_long_text_shared_by_many_cells_is_refused():
 )
 def test_a_damaged_workbook_is_refused(data):
     assert refused(data).code == "unknown_format"
+
+
+def test_a_false_count_of_texts_is_refused_before_memory_is_reserved_for_them():
+    data = edited(SMALL, "xl/sharedStrings.xml", lambda xml: xml.replace(b'uniqueCount="', b'uniqueCount="400000000'))
+    with pytest.raises(TooLarge, match="shared texts"):
+        read(data)
