@@ -43,7 +43,9 @@ async def _keep_connecting(jobs: Jobs) -> None:
         try:
             await _work(jobs)
         except Exception as error:
-            log.warning("waiting for the database", extra={"error": str(error).partition("\n")[0]})
+            cause = error.__cause__ or error  # Procrastinate's own errors say little
+            reason = str(cause).partition("\n")[0] or type(cause).__name__
+            log.warning("waiting for the database", extra={"error": reason})
         if not task.cancelling():
             await asyncio.sleep(1)
 

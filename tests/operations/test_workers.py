@@ -5,6 +5,7 @@ from datetime import datetime
 from itertools import pairwise
 
 import psutil
+import psycopg
 
 from app.service import training
 from app.storage.database import Database
@@ -65,13 +66,24 @@ def test_a_late_training_replaces_no_newer_model_and_reports_no_failure(site):
     assert sql(site, "SELECT failure FROM streams") == [(None,)]
 
 
-def test_a_training_that_outlasts_its_limit_says_so_and_its_worker_is_replaced(site):
+def test_a_training_that_outlasts_its_limit_says_so_and_its_worker_is_replaced(sqlite_site):
+    site = sqlite_site
     stream = slow_stream(site.serve("--no-worker"))
     worker = site.start("worker", ASSAYCAST_TRAINING_TIMEOUT_SECONDS="0.001")
     wait_for(lambda: "longer than the limit of 0.001 s" in troubles(stream).get("training_failed", ""))
     assert "carry_out" in events(site, "training took too long", stream=stream.name)[0]["stack"]
     wait_for(lambda: len(events(site, "worker started")) > 1)
     assert worker.poll() is None
+
+
+def test_a_hung_training_is_ended_and_done_again(postgres_site):
+    stream = loaded_stream(postgres_site.serve("--no-worker"))
+    with psycopg.connect(postgres_site.url) as obstacle:
+        obstacle.execute("LOCK TABLE assays")
+        postgres_site.start("worker", ASSAYCAST_TRAINING_TIMEOUT_SECONDS="3")
+        wait_for(lambda: "longer than the limit of 3 s" in troubles(stream).get("training_failed", ""))
+    assert stream.trained(120)[0]["model"]
+    assert "training_failed" not in troubles(stream)
 
 
 def refuse(site, table, action, condition):
