@@ -114,16 +114,19 @@ def settle_thousands(
     spellings: Spellings,
     chosen: Mark | None,
     file_marks: set[Mark],
-    point_is_usual: bool,
+    delimiter: str,
     place: Callable[[int], tuple[int, str]],
 ) -> None:
     """Scale the numbers like 1,234 whose mark groups thousands, or refuse if nothing settles it.
 
-    The option decides, or else the column's other numbers, or else the file's. Where `point_is_usual`, as between
-    commas, 1.234 needs no proof, and is never taken for 1234 without the option.
+    The option decides, or else the column's other numbers, or else the file's. Between commas, 1.234 needs no proof,
+    and is never taken for 1234 without the option. The same goes for a column of three decimals throughout, unless
+    something points to a locale with decimal commas, as semicolons do.
     """
     used = spellings.used(cells)
     marks = spellings.proven_marks(cells) or file_marks
+    three_decimals = spellings.ambiguous[used][spellings.kind[used] == Kind.NUMBER].all()
+    point_is_usual = delimiter == "," or (delimiter != ";" and three_decimals and not marks)
     for mark in set(spellings.mark[used][spellings.ambiguous[used]].tolist()):
         usual = mark == Mark.POINT and point_is_usual
         if mark == chosen or (not chosen and (marks == {mark} or (usual and marks != {Mark.COMMA}))):

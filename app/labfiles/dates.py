@@ -14,12 +14,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from app.labfiles.reading import Indices, Mask, ReadOptions, Times, option, quoted, refusal
-from app.labfiles.times import DAY, MILLISECOND, zone_named
+from app.labfiles.dateorder import Readings, settle_order
+from app.labfiles.reading import Indices, Mask, ReadOptions, Times, quoted, refusal
+from app.labfiles.times import DAY, INVALID, MILLISECOND, zone_named
 
 LONGEST = 64
 MIDNIGHT = r"(?i)[ T](?:0?0:00(?::00(?:\.0+)?)?|12:00(?::00)? AM)$"
-INVALID = np.iinfo(np.int64).min
 LOCAL = np.iinfo(np.int32).min
 
 _MONTH_NAMES = (  # English, German, French, Spanish and Portuguese
@@ -59,6 +59,7 @@ _CLOCK = re.compile(
     r"|(?P<zone>[a-z]{1,5}|[a-z_]+/[a-z_/-]+))?"
     r"[\s,]*"
 )
+_TIMESTAMP = re.compile(r"([2-9]\d{4}|\d{9,19})([.,]\d+)?|\d[.,]\d{9,}[eE]\+?\d\d?")
 _TO_SHAPE = str.maketrans("012345678\xa0\u202f\t：", "999999999   :")
 
 
@@ -88,9 +89,11 @@ def is_clock(text: str) -> bool:
 
 def is_timestamp(text: str) -> bool:
     """Whether this is a number that, under a fitting title, is an epoch or an Excel date."""
-    return (
-        re.fullmatch(r"[2-9]\d{4}([.,]\d+)?|\d{9,19}([.,]\d+)?|\d[.,]\d{9,}e\+?\d\d?", text.strip(), re.I) is not None
-    )
+    return _TIMESTAMP.fullmatch(text.strip()) is not None
+
+
+def holds_time(cells: list[str]) -> bool:
+    return any(is_date(cell) or is_timestamp(cell) for cell in cells)
 
 
 def read_dates(texts: list[str], title: str, options: ReadOptions, row_of: Callable[[int], int | None]) -> Dates:
@@ -115,10 +118,13 @@ def read_dates(texts: list[str], title: str, options: ReadOptions, row_of: Calla
         if len(index) > commonest:
             commonest, dates.form = len(index), _describe(form)
 
+    def refuse(index: int, cause: str, fix: str) -> Exception:
+        return refusal("ambiguous_date", f"{quoted(texts[index])} {cause}.", fix, row_of(index), title)
+
     if either.any():
-        order = _settle_order(dates.wall, month_first, year_first, either, texts, title, options, row_of)
-        if order == "month-first":
-            dates.wall[either] = month_first[either]
+        readings = Readings(either, dates.wall, np.where(either, month_first, dates.wall), year_first)
+        if settle_order(readings, options.date_order, refuse) == "month-first":
+            dates.wall = readings.month_first
             dates.form = re.sub(r"^DD(\W+)MM(?!M)", r"MM\1DD", dates.form)
     _read_timestamps(texts, dates)
     return dates
@@ -140,12 +146,9 @@ def _form(shape: str) -> _Form | None:
         if not rest.strip(" ,."):
             return _Form(date, None)
         clock = _CLOCK.fullmatch(rest)
-        # A lone number after a date may be a sample's serial number, and a date with an offset has no time of day.
-        if (
-            clock
-            and (clock["minute"] or clock["half"] or re.search("t99|9 ?h", rest))
-            and rest[date.end() :][:1] != "-"
-        ):
+        if clock is None or rest[date.end() :].startswith("-"):  # 2026-03-01-05:00 is a date with an offset
+            continue
+        if clock["minute"] or clock["half"] or re.search("t99|9 ?h", rest):  # a lone number may be a serial number
             return _Form(date, clock)
     return None
 
@@ -200,6 +203,8 @@ def _read_clock(clock: re.Match[str] | None, digits: NDArray[np.uint32], zones: 
     if clock["sign"]:
         hours, minutes = _number(clock, "zone_hour", digits), _number(clock, "zone_minute", digits)
         offset = (hours * 60 + minutes) * (60_000 if clock["sign"] == "+" else -60_000)
+        # Offsets that change from row to row are the ends of periods, as in 08:00-10:00.
+        valid &= clock["sign"] == "+" or clock["second"] is not None or len(np.unique(offset)) <= 2
         return time, offset, valid & (hours <= 14) & (minutes < 60)
     zone = clock["zone"] or ""
     return time, zones.get(zone, LOCAL), valid & (zone in zones)
@@ -236,59 +241,6 @@ def _describe(form: _Form) -> str:
     if form.clock is None:
         return date
     return f"{date} and time of day" + (" with offset" if form.clock["sign"] or form.clock["zone"] else "")
-
-
-def _settle_order(
-    day_first: Times,
-    month_first: Times,
-    year_first: Times,
-    either: Mask,
-    texts: list[str],
-    title: str,
-    options: ReadOptions,
-    row_of: Callable[[int], int | None],
-) -> str:
-    """Whether dates such as 01/02/2026 have the day or the month first, by the option or by the whole column."""
-    readings = {"day-first": day_first, "month-first": month_first}
-    only = {
-        "day-first": either & (day_first != INVALID) & (month_first == INVALID),
-        "month-first": (month_first != INVALID) & (day_first == INVALID),
-    }
-    proofs = {order: int(mask.argmax()) for order, mask in only.items() if mask.any()}
-    order: str | None = options.date_order or min(proofs, default=None)
-    ask = f"Set {option('date_order')} to day-first or month-first, or write the dates like 2026-03-01."
-
-    def refuse(index: int, cause: str, fix: str) -> Exception:
-        return refusal("ambiguous_date", f"{quoted(texts[index])} {cause}.", fix, row_of(index), title)
-
-    for other, index in proofs.items():
-        if other != order:
-            if len(proofs) == 1:
-                raise refuse(index, f"is {other}, but the dates are said to be {order}", ask)
-            cause = f"is {other}, but {quoted(texts[proofs[str(order)]])} is {order}"
-            raise refuse(index, cause, "Write all the dates the same way.")
-    if order is None:
-        differ = either & (day_first != month_first)
-        if differ.any():
-            raise refuse(int(differ.argmax()), "may have the day or the month first, and no date settles it", ask)
-        order = "day-first"
-
-    wall = readings[order]
-    valid = either & (wall != INVALID)
-    if options.date_order is None and valid.any():
-        # A wrong order scatters neighbouring days over years, so 26-03-01 is safe only if year-first would do that.
-        rival = year_first[valid]
-        if (rival != INVALID).all() and (rival != wall[valid]).any() and np.ptp(rival) <= np.ptp(wall[valid]):
-            raise refuse(int(valid.argmax()), "may have the year first", ask)
-        # A spreadsheet in the wrong locale swaps the dates that it can, and leaves the rest as text.
-        converted = day_first[~either & (day_first != INVALID)].astype("datetime64[ms]")
-        days = (converted.astype("datetime64[D]") - converted.astype("datetime64[M]")).astype(int) + 1
-        if len(days) and days.max() <= 12 and only[order][valid].all():
-            cause = "is text among dates whose day and month a spreadsheet may have swapped"
-            raise refuse(
-                int(valid.argmax()), cause, f"Check the other dates. If they are right, confirm the order. {ask}"
-            )
-    return order
 
 
 def _read_timestamps(texts: list[str], dates: Dates) -> None:

@@ -130,8 +130,8 @@ class _Assembly:
     def _measured(self, found: Found) -> Cells:
         """The cells that hold a measurement. The others are counted, or rejected."""
         cells, spellings, place = found.cells, self.body.spellings, partial(self.body.place, found.column)
-        point_is_usual = self.source.get("delimiter", ",") == ","
-        settle_thousands(cells, spellings, MARKS.get(self.options.decimal), self.marks, point_is_usual, place)
+        delimiter = self.source.get("delimiter", ",")
+        settle_thousands(cells, spellings, MARKS.get(self.options.decimal), self.marks, delimiter, place)
 
         kind = spellings.kind[cells.spelling]
         if found.variable.missing_values:

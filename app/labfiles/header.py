@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import islice, takewhile
 
-from app.labfiles.dates import is_date, is_timestamp
+from app.labfiles.dates import holds_time, is_date
 from app.labfiles.export import restore_text
 from app.labfiles.names import fold, match_names, tidy
 from app.labfiles.reading import Expected, listed, option, quoted, refusal
@@ -61,6 +61,8 @@ class Header:
 def read_header(head: dict[int, list[str]], expected: Sequence[Expected] | None) -> Header:
     row = _header_row(head, expected)
     titles = [restore_text(title) for title in head[row]]
+    if _continues(titles, lower := head.get(row + 1, [])):
+        row, titles = row + 1, [below if below.strip() else above for above, below in zip(titles, lower, strict=True)]
     blank = [""] * len(titles)
     below = {at: [cell.strip() for cell in (cells + blank)[: len(blank)]] for at, cells in head.items() if at > row}
     if not below:
@@ -77,8 +79,11 @@ def read_header(head: dict[int, list[str]], expected: Sequence[Expected] | None)
     return Header(row, units_row, columns)
 
 
-def holds_time(cells: list[str]) -> bool:
-    return any(is_date(cell) or is_timestamp(cell) for cell in cells)
+def _continues(upper: list[str], lower: list[str]) -> bool:
+    """Whether the names are in the lower row, under a merged cell such as Oxides."""
+    if len(upper) != len(lower) or holds_time(lower) or _is_units(lower) or any(map(is_number, lower)):
+        return False
+    return any(below.strip() and not above.strip() for above, below in zip(upper[1:], lower[1:], strict=True))
 
 
 def _is_units(cells: list[str]) -> bool:

@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from app.labfiles.dates import MIDNIGHT, is_clock, is_date
-from app.labfiles.header import Column, Header, holds_time, read_header
+from app.labfiles.dates import MIDNIGHT, holds_time, is_clock, is_date
+from app.labfiles.header import Column, Header, read_header
 from app.labfiles.names import fold, match_names
 from app.labfiles.reading import Expected, ReadOptions, Unreadable, listed, option, quoted, refusal
 from app.labfiles.titles import Role, attribute_of, nearness_to_sampling, rank
@@ -108,10 +108,17 @@ def _find_date(header: Header, clocks: list[Column]) -> Column:
 def _only_time(header: Header, candidates: list[Column]) -> Column:
     nearest = max(nearness_to_sampling(column.title) for column in candidates)
     best = [column for column in candidates if nearness_to_sampling(column.title) == nearest]
+    best = [column for column in best if not any(_abridges(column, other) for other in best)]
     if len(best) > 1:
         message = f"Each of {listed(column.label for column in best)} may be the time of sampling."
         raise refusal("ambiguous_time_column", message, f"Name one with {option('time_column')}.", header.row)
     return best[0]
+
+
+def _abridges(date: Column, other: Column) -> bool:
+    """Whether one column only repeats the date with which the other's times start."""
+    pairs = list(zip(date.cells, other.cells, strict=False))
+    return bool(pairs) and all(time.startswith((day + " ", day + "T")) for day, time in pairs)
 
 
 def _is_spelled_date(cell: str) -> bool:

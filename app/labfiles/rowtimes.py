@@ -7,10 +7,10 @@ from enum import IntEnum
 import numpy as np
 
 from app.labfiles.body import Body
-from app.labfiles.dates import INVALID, LOCAL, Dates, read_dates
+from app.labfiles.dates import LOCAL, Dates, read_dates
 from app.labfiles.layout import Layout
 from app.labfiles.reading import Indices, Mask, Problem, ReadOptions, Times, refusal
-from app.labfiles.times import EARLIEST, END, BadTime, local_to_utc, settle_clock_changes, zone_named
+from app.labfiles.times import EARLIEST, END, INVALID, BadTime, local_to_utc, settle_clock_changes, zone_named
 from app.labfiles.titles import SUMMARY, offset_in
 
 

@@ -12,7 +12,7 @@ import charset_normalizer
 import numpy as np
 import polars as pl
 
-from app.labfiles.dates import is_date, is_timestamp
+from app.labfiles.dates import holds_time
 from app.labfiles.reading import MAX_COLUMNS, MAX_ROWS, Expected, ReadOptions, check_limit, option, quoted, refusal
 from app.labfiles.table import BATCH_CELLS, HEAD_ROWS, Batch, Table
 
@@ -21,6 +21,7 @@ _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "
 _RARE_ENCODINGS = ["big5", "cp932", "cp1250"]
 _LAB_WORDS = ["°C", "µg/", "µm", "m³", "时间", "時間"]
 _BLOCK_BYTES = 4 * 2**20
+_EXCERPT_BYTES = 2**16
 _QUOTE_FIX = 'Close the quotation mark, or remove it. Inside quotes, write one as "".'
 
 
@@ -47,12 +48,14 @@ def _to_utf8(data: bytes, expected: Sequence[Expected], encoding: str | None) ->
         return data.removeprefix(codecs.BOM_UTF8), "utf_8"
     fix = f"Save it as xlsx or as CSV in UTF-8, or set {option('encoding')} to a name such as cp1252 or gb18030."
     if encoding is None:
-        guesses = list(charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS + _RARE_ENCODINGS, threshold=1))
+        guesses = list(
+            charset_normalizer.from_bytes(_excerpt(data), cp_isolation=_ENCODINGS + _RARE_ENCODINGS, threshold=1)
+        )
         if not guesses:
             raise refusal("unknown_format", "The file is neither text nor an xlsx workbook.", fix)
         # A file of numbers has too few letters for statistics, but we know which words to expect in it.
         words = _LAB_WORDS + [name for variable in expected for name in (variable.name, *variable.aliases)]
-        starts = {name: str(guess)[:100_000] for guess in guesses for name in guess.could_be_from_charset}
+        starts = {name: str(guess) for guess in guesses for name in guess.could_be_from_charset}
         encoding = max(starts, key=lambda name: (sum(word in starts[name] for word in words), name in _ENCODINGS))
     try:
         return data.decode(encoding).removeprefix("\ufeff").encode(), encoding
@@ -60,7 +63,16 @@ def _to_utf8(data: bytes, expected: Sequence[Expected], encoding: str | None) ->
         raise refusal("wrong_encoding", f"The file cannot be read as {quoted(encoding)}.", fix) from None
 
 
+def _excerpt(data: bytes) -> bytes:
+    """Whole lines around the first letter outside ASCII, as each guess would otherwise decode the whole file."""
+    first = re.search(rb"[\x80-\xff]", data)
+    if first is None or b"\0" in data[:100]:  # UTF-16 shows from the start
+        return data[:_EXCERPT_BYTES]
+    return data[data.rfind(b"\n", 0, first.start()) + 1 : data.find(b"\n", first.start() + _EXCERPT_BYTES) + 1 or None]
+
+
 def _is_utf8(data: bytes) -> bool:
+    """Decodes block by block, so that a large file is not held twice."""
     blocks = (data[start : start + _BLOCK_BYTES] for start in range(0, len(data), _BLOCK_BYTES))
     try:
         return data.isascii() or all(codecs.iterdecode(blocks, "utf_8"))
@@ -92,7 +104,7 @@ def _head(start: bytes, delimiter: str) -> dict[int, list[str]]:
 def _fit(head: dict[int, list[str]]) -> tuple[int, int]:
     """The right delimiter sets the times apart, and cuts the header into as many cells as the rows."""
     rows = [cells for cells in head.values() if len(cells) > 1]
-    timed = [any(is_date(cell) or is_timestamp(cell) for cell in cells[:20]) for cells in rows]
+    timed = [holds_time(cells[:20]) for cells in rows]
     titles = [len(cells) for cells, has_time in zip(rows, timed, strict=True) if not has_time]
     return sum(timed) if titles else 0, max(titles, default=0)
 
@@ -152,9 +164,7 @@ def _careful_batches(data: bytes, delimiter: str, position: int, row: int, width
     records = islice(_records(data, delimiter, position, row, strict=True), skip, None)
     while batch := list(islice(records, BATCH_CELLS // 4 // width)):
         for row, cells in batch:
-            if any(
-                "\n" in cell and cell.count(delimiter) >= width - 1 and _holds_row(cell, delimiter) for cell in cells
-            ):
+            if any("\n" in cell and _holds_row(cell, delimiter, width) for cell in cells):
                 raise refusal("malformed_row", "A quotation mark swallows the rows that follow.", _QUOTE_FIX, row)
         columns = zip(*(cells[:width] + [""] * (width - len(cells)) for _, cells in batch), strict=True)
         yield Batch(
@@ -164,5 +174,5 @@ def _careful_batches(data: bytes, delimiter: str, position: int, row: int, width
         )
 
 
-def _holds_row(cell: str, delimiter: str) -> bool:
-    return any(is_date(part) or is_timestamp(part) for line in cell.split("\n")[1:] for part in line.split(delimiter))
+def _holds_row(cell: str, delimiter: str, width: int) -> bool:
+    return cell.count(delimiter) >= width - 1 and holds_time(cell.replace("\n", delimiter).split(delimiter))

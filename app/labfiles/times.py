@@ -9,6 +9,7 @@ import numpy as np
 from app.labfiles.reading import Mask, Times, option, quoted
 
 DAY = 86_400_000
+INVALID = np.iinfo(np.int64).min  # in place of a time
 MILLISECOND = timedelta(milliseconds=1)
 _EPOCH = datetime(1970, 1, 1)
 EARLIEST = (datetime(1900, 1, 1) - _EPOCH) // MILLISECOND

@@ -32,12 +32,12 @@ _TITLES = {
         "|test(name)?|analysis|item(name)?|name|merkmal|komponente|(分析|检测|检验|化验)?项目|成分|组分|指标|位号"
     ),
     Role.VALUE: (
-        "value|result(value)?|(numeric|final|reported|measured)(value|result)|val|reading|measurement"
+        "value|result(value)?|(numeric|float|final|reported|measured)(value|result)|val|reading|measurement"
         "|concentration|(mess)?wert|ergebnis|valeur|valor|(分析|检测|检验|化验)?结果|数?值|含量"
     ),
     Role.UNIT: "(result|eng|engineering)?units?|uom|unitofmeasure|einheit|unité|unidad|单位",
     Role.QUALIFIER: "(result)?qualifier|prefix|modifier|censored",
-    Role.QUALITY: "(data|opc)?quality(code|flag)?|qualität|质量码",
+    Role.QUALITY: "(data|opc)?quality(code|flag)?|dataintegrity|qualität|质量码",
     Role.STATUS: "(result|sample)?(status|flags?)|状态",
     Role.SAMPLE_ID: f"(sample|lab|lims|specimen|proben?){_NUMBER}|rep(licate)?{_NUMBER}?|probennummer|(样品|试样)编?号",
     Role.SAMPLE: "sample(name|description)?|probe|样品(名称)?",
@@ -64,7 +64,7 @@ _OF_VARIABLE = re.compile(r"(.+?)[\s_.:(\[-]+(quality|status|flag|qualifier|unit
 
 SUMMARY = (  # of a row that holds statistics or limits, not a sample
     r"(?i)^\s*(?:#|(?:\w+ )?(?:mean|average|avg|median|min(?:imum)?|max(?:imum)?|(?:sub)?totals?|sum|count|rows|records"
-    r"|std|stdev|stddev|sd|rsd|lod|loq|limits?|spec|target|page|mittelwert|summe)\b|平均|合计|最[大小])"
+    r"|std|stdev|stddev|sd|rsd|lod|loq|limits?|spec|[ul][sc]l|target|page|mittelwert|summe)\b|平均|合计|最[大小])"
 )
 
 

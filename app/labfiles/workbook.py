@@ -82,7 +82,7 @@ def _sheet_parts(archive: zipfile.ZipFile, chosen: str | None) -> dict[str, str]
     sheets = {sheet.attrib["name"]: sheet for sheet in _elements(archive, "xl/workbook.xml", "{*}sheets/*")}
     parts = {}
     for name, sheet in sheets.items():
-        target = targets[next(value for key, value in sheet.items() if key.endswith("}id"))]
+        target = targets[next((value for key, value in sheet.items() if key.endswith("}id")), "")]
         wanted = name.casefold() == chosen.casefold() if chosen else sheet.get("state", "visible") == "visible"
         if wanted and "chartsheets/" not in target:
             parts[name] = "xl/" + target.removeprefix("/").removeprefix("xl/")

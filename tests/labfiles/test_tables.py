@@ -33,6 +33,8 @@ SAME = {
     "separator hint": "sep=;\n" + CLEAN.replace(",", ";"),
     "titles": f"Lab report; week 9\nPrinted,2026-03-02,Page,1\nAnalytes,CaO,Al2O3\n\n{CLEAN}",
     "title with an inch mark": f'Samples from the 6" line\n{CLEAN}',
+    "header of two rows": f"Sampled,Oxides,\n,CaO,Al2O3\n,%,%\n{ROWS}",
+    "date beside the full time": f"Date,Timestamp,CaO,Al2O3\n{A[:10]},{A},11.2,27.1\n{B[:10]},{B},11.4,26.9\n",
     "units row": f"time,CaO,Al2O3\n,%,wt%\n{ROWS}",
     "units and limits rows": f"time,CaO,Al2O3\nUnit,[%],[%]\nLOD,0.01,0.01\n{ROWS}",
     "units in titles": f"time,CaO (%),Al₂O₃ [wt.%]\n{ROWS}",

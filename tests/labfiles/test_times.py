@@ -223,3 +223,8 @@ def test_a_bad_query_time_names_its_cause(text, timezone, cause):
 @pytest.mark.parametrize(("header", "text"), [("Date;Time", "2026-03-01;0.3333"), ("time", "2026030108")])
 def test_a_number_that_only_looks_like_a_time_is_rejected(header, text):
     assert [problem.code for problem in read(file_of(text, header=header)).rejected] == ["malformed_time"]
+
+
+def test_a_period_is_not_a_time_with_an_offset():
+    periods = [f"2026-03-01;{hour:02}:00-{hour + 2:02}:00" for hour in (6, 8, 10)]
+    assert read(file_of(*periods, header="Date;Time")).rejected_count == 3
