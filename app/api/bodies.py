@@ -1,6 +1,5 @@
 """Request bodies. They are read only after the key is checked, and whatever their content type claims."""
 
-import json
 from collections.abc import AsyncGenerator
 from typing import Any, TypeVar
 
@@ -10,6 +9,7 @@ from starlette.datastructures import UploadFile
 from starlette.formparsers import MultiPartException, MultiPartParser
 
 from app.service.errors import Refusal, refuse_field, refuse_invalid
+from app.service.reading import json_object
 
 MAX_DOCUMENT_BYTES = 2 * 2**20
 MAX_UPLOAD_BYTES = 64 * 2**20
@@ -36,11 +36,9 @@ async def _whole(request: Request, limit: int) -> bytes:
 
 async def document(request: Request, model: type[M]) -> M:
     try:
-        return model.model_validate(json.loads(await _whole(request, MAX_DOCUMENT_BYTES)))
+        return model.model_validate(json_object(await _whole(request, MAX_DOCUMENT_BYTES), "body"))
     except ValidationError as error:
         raise refuse_invalid(error.errors()) from None
-    except (ValueError, RecursionError) as error:
-        raise refuse_field("invalid", "body", f"The body is not JSON: {error}.", "Send one JSON object.") from None
 
 
 async def upload(request: Request) -> bytes:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 if TYPE_CHECKING:
-    from app.labfiles import Reading
+    from app.labfiles import Problem, Reading
     from app.service.settings import StreamSettings
 
 File = Annotated[Path, typer.Argument(exists=True, dir_okay=False, help="A CSV, TSV or xlsx file.")]
@@ -48,15 +48,9 @@ class FileOptions:
 
     def given(self) -> dict[str, Any]:
         """The stream's settings that the user gave. An option overrides the settings file."""
-        from pydantic import TypeAdapter, ValidationError
+        from app.service.reading import json_object
 
-        from app.service.errors import refuse_invalid
-
-        try:
-            text = self.settings.read_text(encoding="utf-8-sig", errors="replace") if self.settings else "{}"
-            document = TypeAdapter(dict[str, Any]).validate_json(text)
-        except ValidationError as error:
-            raise refuse_invalid(each | {"loc": ("settings",)} for each in error.errors()) from None
+        document = json_object(self.settings.read_bytes(), "settings") if self.settings else {}
         names = ("interval", "anchor", "timezone", "horizon", "retrain_after", "method")
         return document | {name: getattr(self, name) for name in names if getattr(self, name) is not None}
 
@@ -100,11 +94,9 @@ class FileOptions:
         return settings
 
 
-def show_problems(problems: list[Any], most: int = 20) -> None:
+def show_problems(problems: "list[Problem]", most: int = 20) -> None:
     for problem in problems[:most]:
-        places = (problem.row and f"row {problem.row}", problem.column and f"column “{problem.column}”", problem.field)
-        place = ", ".join(filter(None, places))
-        typer.echo(f"  {place and place + ': '}{problem.message} {problem.fix}", err=True)
+        typer.echo(f"  {problem}", err=True)
     if len(problems) > most:
         typer.echo("  … and more.", err=True)
 

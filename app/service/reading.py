@@ -1,5 +1,6 @@
 """Read a file or a request for a stream, and describe a new stream from a file."""
 
+import json
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
@@ -9,7 +10,7 @@ import numpy as np
 from app.forecasting.grid import DAY, EPOCH, HOUR, MILLISECOND, infer_interval, infer_phase
 from app.labfiles import Expected, Reading, ReadOptions, TooLarge, Unreadable, match_names, parse_time, read_file
 from app.service import clock
-from app.service.errors import Refusal, refuse_field
+from app.service.errors import Kind, Refusal, refuse_field
 from app.service.settings import StreamSettings, parse_settings
 
 Reader = Callable[[bytes, Any, ReadOptions], Reading]
@@ -22,12 +23,22 @@ def read(
     try:
         reading = reader(data, expected, replace(options, latest=clock.now() + HOUR))
     except Unreadable as error:
-        kind = "too-large" if isinstance(error, TooLarge) else "invalid"
-        raise Refusal(kind, error.problems[0].message, error.problems) from None  # type: ignore[arg-type]
+        kind: Kind = "too-large" if isinstance(error, TooLarge) else "invalid"
+        raise Refusal(kind, error.problems[0].message, error.problems) from None
     if reading.rejected_count and not skip:
         detail = f"{reading.rejected_count} of the values could not be taken, so none was."
         raise Refusal("invalid", detail, reading.rejected)
     return reading
+
+
+def json_object(data: bytes, field: str) -> dict[str, Any]:
+    try:
+        document = json.loads(data)
+    except (ValueError, RecursionError) as error:
+        raise refuse_field("invalid", field, f"That is not JSON in Unicode: {error}.", "Correct it there.") from None
+    if not isinstance(document, dict):
+        raise refuse_field("invalid", field, "That is not a JSON object.", "Put its fields between { and }.")
+    return document
 
 
 def moment(text: str, timezone: str | None, field: str) -> int:

@@ -7,7 +7,16 @@ from functools import cache, cached_property
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 from zoneinfo import available_timezones
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
 
 from app.forecasting import METHODS
 from app.forecasting.grid import EPOCH, MILLISECOND, Grid
@@ -51,7 +60,7 @@ def _real_anchor(anchor: str) -> str:
 
 
 Text = Annotated[str, Field(max_length=MAX_NAME_LENGTH), AfterValidator(_printable)]
-Name = Annotated[Text, Field(min_length=1)]
+Name = Annotated[str, Field(min_length=1, max_length=MAX_NAME_LENGTH), AfterValidator(_printable)]
 Number = Annotated[float, Field(strict=True, allow_inf_nan=False)]
 Duration = Annotated[timedelta, Field(ge=timedelta(seconds=1), le=timedelta(days=364)), BeforeValidator(_iso_duration)]
 Timezone = Annotated[str, AfterValidator(_known_timezone)]
@@ -100,6 +109,12 @@ class StreamSettings(BaseModel):
     method: Method = "auto"
     bins: int = Field(5, strict=True, ge=2, le=50, description="Bins a variable, for the published methods.")
     variables: tuple[VariableSettings, ...] = Field(min_length=1, max_length=MAX_VARIABLES)
+
+    @field_validator("horizon", "retrain_after", "bins", mode="before")
+    @classmethod
+    def _whole(cls, number: Any) -> Any:
+        """Some JSON writers have only one kind of number, and send 8 as 8.0."""
+        return int(number) if isinstance(number, float) and number.is_integer() else number
 
     @model_validator(mode="after")
     def _names_are_distinct(self) -> Self:

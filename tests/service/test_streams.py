@@ -32,7 +32,7 @@ def test_a_stream_needs_only_its_variables_names(api):
 
 
 def test_an_identical_put_changes_nothing(api):
-    stream = Stream(api, interval="PT60M")
+    stream = Stream(api, interval="PT60M", horizon=8.0)
     again = api.put(stream.path, json={"variables": [{"name": "CaO", "role": "target"}]})
     assert (again.status_code, again.json()["revision"]) == (200, 1)
 
