@@ -1,7 +1,8 @@
 """Arrays in, arrays out: training and forecasting, with no HTTP, SQL or clock."""
 
 from app.forecasting.history import History, Variable
-from app.forecasting.issuing import LOOKBACK_SLOTS, MAX_LEAD, Forecast, forecast
+from app.forecasting.issuing import LOOKBACK_SLOTS, Forecast, forecast
+from app.forecasting.late_lab import MAX_LEAD
 from app.forecasting.model import Model
 from app.forecasting.replaying import replay
 from app.forecasting.screening import SCREEN_SLOTS, suspects

@@ -4,100 +4,184 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from app.forecasting.embedding import carried_forward, lagged, outcomes
+from app.forecasting.attractor import Attractor, fit_attractor
+from app.forecasting.attributes import Scales, View, attribute_grid, bounded, learn_scales, tabulate, views_of
+from app.forecasting.embedding import ages, fading, outcomes, patience_for, typical_size
 from app.forecasting.history import Floats, History, Integers
-from app.forecasting.lssvm import solve_primal
-from app.forecasting.reduction import reduct_votes
+from app.forecasting.late_lab import LateLab, fit_late_lab
+from app.forecasting.lssvm import Terms, landmark_basis, rbf_kernel, solve_primal
+from app.forecasting.own_past import CHANGES, PENALTIES, OwnPast, learn_own_past
+from app.forecasting.selection import candidates, feature_groups, kept_attributes, kept_tags
 
-LAGS = 24
-OWN_LAGS = 6
-AGES = np.arange(64)
-MEANS = np.stack([(1 - rate) ** AGES / ((1 - rate) ** AGES).sum() for rate in (0.5, 0.15, 0.04)], axis=1)
+FITTED_ASSAYS = 4000
+REDUCED_ASSAYS = 2000
+HALF_LIFE = 1500  # assays
+LANDMARKS = 40
+BENT_ATTRIBUTES = 6
+BEND_PENALTY = 10.0
+WATCH = fading(0.1, 40)  # the weights of the newest errors, when the inputs' worth is in doubt
+BENEFIT_OF_DOUBT = 2.0
+
+
+@dataclass(frozen=True)
+class Bend:
+    """The RBF part of the kernel, over a few of the linear features, on landmarks."""
+
+    features: Integers
+    emphasis: Floats
+    landmarks: Floats
+    width: float
+    alpha: Floats  # (landmarks, horizon)
+
+    def predict(self, features: Floats) -> Floats:
+        return (
+            rbf_kernel(np.arcsinh(features[:, self.features]) * self.emphasis, self.landmarks, self.width) @ self.alpha
+        )
 
 
 @dataclass(frozen=True)
 class AutoMachine:
+    """Two LS-SVMs of the change from the last value: one on the target's own past `alone`, and the `full` one."""
+
     names: tuple[str, ...]  # the target, then the other variables read
     candidates: int
-    level: float
-    columns: Integers
-    lags: Integers
-    spread: Floats
-    coefficients: Floats
+    kept: Integers  # rows of (column, lag)
+    own: OwnPast
+    scales: Scales
+    inputs: Integers  # rows of (column, view, lag)
+    sizes: Floats
+    alone: Floats  # (features, horizon)
+    full: Floats
+    bend: Bend
+    disagreement: float  # the mean squared difference between the two, one step ahead, in training
+    patience: Integers  # for each variable, the slots of silence after which it is dead
+    worth: Floats  # each variable's share of what the inputs add
+    late_lab: LateLab | None
+    attractor: Attractor | None
+
+    @property
+    def tags(self) -> tuple[str, ...]:
+        """The inputs that are read after the origin."""
+        return tuple(self.names[column] for column in self.late_lab.columns) if self.late_lab else ()
 
     def attributes(self) -> list[tuple[str, int]]:
-        kept = {(self.names[column], int(lag)) for column, lag in zip(self.columns, self.lags, strict=True)}
-        return [(self.names[0], 0), *sorted(kept)]
+        own = {(0, lag * self.own.gap) for lag in range(CHANGES + 1)}
+        return [(self.names[column], lag) for column, lag in sorted(own | set(map(tuple, self.kept.tolist())))]
 
     def predict(self, history: History, rows: Integers) -> Floats:
-        """The (rows, horizon) forecasts from each of `rows` as the origin."""
-        values = history.select(self.names).values
-        last, own = _own(values[:, 0], rows, self.level)
-        table = np.hstack([own, _inputs(values, rows, self.columns, self.lags)])
-        return last[:, None] + _standard(table, self.spread) @ self.coefficients
+        """The (leads, rows, horizon) forecasts from each of `rows`, having seen 0, 1, … further slots of the tags."""
+        history = history.select(self.names)
+        assayed = history.measured(self.names[0])
+        watched = np.append(assayed[assayed < rows[0]][-len(WATCH) :], rows)
+        last, tables = self.own.features(history, watched)
+        views = views_of(self.scales.standard(history.values))
+        features = np.hstack([*tables, bounded(tabulate(views, watched, self.inputs), self.sizes)])
+        alone = features[:, : len(self.alone)] @ self.alone
+        full = (features @ self.full + self.bend.predict(features))[None]
+        if self.late_lab:
+            full = np.vstack([full, full + self.late_lab.shifts(history.values, views, watched, features)])
+        if self.attractor:
+            trust = self.attractor.trust
+            second = self.own.to_working(self.attractor.machine.predict(history, watched)) - last[:, None]
+            full[:, :, : len(trust)] += trust * (second - full[:, :, : len(trust)])
+        lost = (ages(history.values)[watched] > self.patience) @ self.worth
+        doubt = np.maximum(self._doubt(watched, last, alone[:, 0], full[0, :, 0]), lost)
+        changes = full + doubt[:, None] * (alone - full[0])
+        return self.own.from_working(last[:, None] + changes)[:, -len(rows) :]
+
+    def _doubt(self, rows: Integers, last: Floats, alone: Floats, full: Floats) -> Floats:
+        """At each origin, the share of the own-past forecast that would have served best over the assays before it.
+
+        It stays near zero while the inputs help, and rises when one of them breaks or loses its meaning.
+        """
+        apart = np.append(0, (alone - full)[:-1] * (np.diff(rows) <= self.own.gap))
+        errors = np.append(0, np.diff(last) - full[:-1])
+        agreement, size = (np.convolve(apart * other, WATCH)[: len(rows)] for other in (errors, apart))
+        return np.asarray(np.clip(agreement / (size + BENEFIT_OF_DOUBT * self.disagreement + 1e-18), 0, 1))
 
 
 def fit_auto(history: History, slack: Integers, method: str) -> AutoMachine:
     """Fit on a history whose first column is the target, for as many steps as `slack` has."""
-    values, rows = history.values, history.measured(history.names[0])
-    level = float(np.median(values[rows, 0]))
-    last, own = _own(values[:, 0], rows, level)
-    changes = outcomes(rows, last, len(slack), slack) - last[:, None]
-    others = np.arange(1, 1 if method == "auto-own" else values.shape[1])
-    columns, lags = np.repeat(others, LAGS), np.tile(np.arange(LAGS), len(others))
-    inputs = _inputs(values, rows, columns, lags)
-    keep = np.ones(len(columns), dtype=bool)
-    if method == "auto":
-        standard = _standard(own, _spread(own))
-        unexplained = changes - standard @ _fit(standard, changes)
-        keep[:] = False
-        for decision in unexplained.T[:8]:
-            known = np.flatnonzero(~np.isnan(decision))[-2000:]
-            keep |= reduct_votes(inputs[known], decision[known]) >= 0.5
-    table = np.hstack([own, inputs[:, keep]])
-    spread = _spread(table)
-    read = np.unique(np.append(columns[keep], 0))
-    names = tuple(history.names[column] for column in read)
-    coefficients = _fit(_standard(table, spread), changes)
-    kept = np.searchsorted(read, columns[keep])
-    return AutoMachine(names, len(columns) + 1, level, kept, lags[keep], spread, coefficients)
+    values, horizon = history.values, len(slack)
+    assayed = history.measured(history.names[0])
+    rows, newest = assayed[-FITTED_ASSAYS:], slice(-REDUCED_ASSAYS, None)
+    own = learn_own_past(values[:, 0])
+    last, tables = own.features(history, rows)
+    changes = outcomes(rows, own.to_working(values[rows, 0]), horizon, slack) - last[:, None]
+    weights = 0.5 ** (np.arange(len(rows))[::-1] / HALF_LIFE)
+    overlap = np.ceil(np.arange(1, horizon + 1) / own.gap)
+
+    terms = [Terms(table, penalty) for table, penalty in zip(tables, PENALTIES.values(), strict=True)]
+    alone = solve_primal(terms, changes, weights, overlap)
+    own_fit = np.hstack(tables) @ alone
+
+    scales = learn_scales(values)
+    views = views_of(scales.standard(values))
+    known = np.clip(np.hstack(tables[:5]), -4, 4)
+    kept, leads = _choose(history, views, rows[newest], (changes - own_fit)[newest], known[newest], method)
+    tags = np.unique(leads[:, 0])
+    groups = feature_groups(kept, tags, horizon)
+    inputs = np.vstack([attributes for attributes, _ in groups])
+    sizes = typical_size(tabulate(views, rows, inputs))
+    for attributes, penalty in groups:
+        table = tabulate(views, rows, attributes)
+        terms.append(Terms(bounded(table, typical_size(table)), penalty))
+    features = np.hstack([group.table for group in terms])
+
+    # The kernel bends over the fast, medium and median distances, the level, and the first attributes kept.
+    bent = np.r_[1, 2, 5, known.shape[1] - 1, len(alone) + np.arange(min(len(kept), BENT_ATTRIBUTES))]
+    emphasis = np.where(bent < len(alone), 0.4, 1.0)  # the own past has nonlinear features already
+    states = np.arcsinh(features[:, bent]) * emphasis
+    landmarks = states[np.linspace(0, len(rows) - 1, LANDMARKS).astype(int)]
+    width = float(np.sqrt(states.var(axis=0).sum())) + 1e-3
+    basis = landmark_basis(landmarks, width)
+    terms.append(Terms(rbf_kernel(states, landmarks, width) @ basis, BEND_PENALTY))
+    full, curved = np.vsplit(solve_primal(terms, changes, weights, overlap, guess=own_fit), [features.shape[1]])
+    bend = Bend(bent, emphasis, landmarks, width, basis @ curved)
+    fit = features @ full + bend.predict(features)
+
+    read = np.union1d(inputs[:, 0], [0])
+    history, views = history.select([history.names[column] for column in read]), views[:, :, read]
+    late_lab = None
+    if len(tags):
+        late_lab = fit_late_lab(
+            history.values, views, rows, np.searchsorted(read, tags), features, changes - fit, overlap
+        )
+    shown = np.vstack([kept[:, [0, 2]], leads * [1, -1]])
+    shown[:, 0], inputs[:, 0] = np.searchsorted(read, shown[:, 0]), np.searchsorted(read, inputs[:, 0])
+    fitted = history.between(history.first_slot + rows[0], history.last_slot)
+    return AutoMachine(
+        names=history.names,
+        candidates=len(candidates(values.shape[1])) + CHANGES + 1,
+        kept=shown,
+        own=own,
+        scales=scales.of(read),
+        inputs=inputs,
+        sizes=sizes,
+        alone=alone,
+        full=full,
+        bend=bend,
+        disagreement=float(((fit - own_fit)[:, 0] ** 2).mean()),
+        patience=patience_for(history.values),
+        worth=_worth(features[:, len(alone) :], full[len(alone) :], inputs[:, 0], len(read)),
+        late_lab=late_lab,
+        attractor=fit_attractor(fitted, slack, own.from_working(last[:, None] + fit)),
+    )
 
 
-def _own(target: Floats, rows: Integers, level: float) -> tuple[Floats, Floats]:
-    slots = np.flatnonzero(~np.isnan(target))
-    assays = target[slots] if len(slots) else np.array([level])
-    newest = np.searchsorted(slots, rows, side="right") - 1
-    past = assays[np.maximum(newest[:, None] - AGES, 0)]
-    last = past[:, 0]
-    past = past - last[:, None]
-    medians = [np.median(past[:, :count], axis=1) for count in (5, 24)]
-    return last, np.column_stack([past @ MEANS, *medians, np.diff(past[:, :OWN_LAGS], axis=1)])
+def _choose(
+    history: History, views: Floats, rows: Integers, residuals: Floats, known: Floats, method: str
+) -> tuple[Integers, Integers]:
+    """The (column, view, lag) attributes and the (column, lead) tags to use. The two ablations skip the reduction."""
+    if method != "auto":
+        columns = np.arange(1, len(history.names) if method == "auto-all" else 1)
+        return attribute_grid(columns, [View.MEDIUM], [0, 7]), np.zeros((0, 2), dtype=np.int64)
+    tags = np.flatnonzero([not variable.is_target for variable in history.variables[1:]]) + 1
+    kept = kept_attributes(views, rows, residuals, known)
+    known = np.hstack([known, bounded(table := tabulate(views, rows, kept), typical_size(table))])
+    return kept, kept_tags(history.values, views, rows, tags, residuals, known)
 
 
-def _inputs(values: Floats, rows: Integers, columns: Integers, lags: Integers) -> Floats:
-    filled = carried_forward(values, 24)
-    return np.nan_to_num(lagged(filled, rows, columns, lags) - lagged(filled, rows, columns, lags + 2))
-
-
-def _spread(table: Floats) -> Floats:
-    spread = np.abs(table).mean(axis=0)
-    return np.where(spread > 0, spread, np.inf)
-
-
-def _standard(table: Floats, spread: Floats) -> Floats:
-    return np.clip(table / spread, -8, 8)
-
-
-def _fit(features: Floats, changes: Floats) -> Floats:
-    coefficients = np.zeros((features.shape[1], changes.shape[1]))
-    penalties = np.where(np.arange(features.shape[1]) < 5, 3.0, 30.0)
-    for step, y in enumerate(changes.T):
-        known = ~np.isnan(y)
-        x, y = features[known], y[known]
-        residuals = y
-        for _ in range(4 if y.any() else 0):
-            typical = np.abs(residuals).mean()
-            weights = typical / np.maximum(np.abs(residuals), 0.3 * typical)
-            coefficients[:, step] = solve_primal(x, y, weights, penalties * min(1, typical / np.abs(y).mean()) ** 2)
-            residuals = y - x @ coefficients[:, step]
-    return coefficients
+def _worth(features: Floats, coefficients: Floats, columns: Integers, variables: int) -> Floats:
+    spread = np.array([(features[:, columns == j] @ coefficients[columns == j]).var() for j in range(variables)])
+    return np.asarray(spread / max(spread.sum(), 1e-100))

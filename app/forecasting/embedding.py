@@ -5,11 +5,17 @@ import numpy as np
 from app.forecasting.history import Floats, Integers
 
 FEWEST_PAIRS = 8
+DEAD_AFTER_GAPS = 4
 
 
 def usual_gap(rows: Integers) -> int:
     """The median number of slots between a variable's values."""
     return int(np.median(np.diff(rows))) if len(rows) > 1 else 1
+
+
+def patience_for(values: Floats) -> Integers:
+    """For each column of a (slots, variables) table, the slots of silence after which it counts as dead."""
+    return np.array([DEAD_AFTER_GAPS * usual_gap(np.flatnonzero(~np.isnan(column))) for column in values.T])
 
 
 def ages(values: Floats) -> Integers:
@@ -18,11 +24,31 @@ def ages(values: Floats) -> Integers:
     return rows - np.maximum.accumulate(np.where(np.isnan(values), -len(values), rows), axis=0)
 
 
-def carried_forward(values: Floats, patience: Integers | int) -> Floats:
-    """Fill each gap with the value before it, for at most `patience` slots."""
+def carried_forward(values: Floats, patience: float = np.inf) -> Floats:
+    """Fill each gap in a (slots, variables) table with the value before it, for at most `patience` slots."""
     age = ages(values)
     source = np.maximum(np.arange(len(values))[:, None] - age, 0)
     return np.where(age <= patience, np.take_along_axis(values, source, axis=0), np.nan)
+
+
+def fading(rate: float, length: int) -> Floats:
+    """The weights of a running mean, newest first."""
+    weights = (1 - rate) ** np.arange(length, dtype=np.float64)
+    return weights / float(weights.sum())
+
+
+def row_medians(table: Floats) -> Floats:
+    """The median of each row, ignoring NaN; several times faster than `np.nanmedian` on small tables."""
+    ordered, count = np.sort(table, axis=1), (~np.isnan(table)).sum(axis=1)
+    rows = np.arange(len(table))
+    return np.asarray((ordered[rows, (count - 1) // 2] + ordered[rows, count // 2]) / 2)
+
+
+def typical_size(table: Floats) -> Floats:
+    """Each column's mean absolute value where it has one; infinite if it never has, so that it scales to zero."""
+    sizes = np.abs(table)
+    present = sizes > 1e-9
+    return np.where(present.any(axis=0), (sizes * present).sum(axis=0) / np.maximum(present.sum(axis=0), 1), np.inf)
 
 
 def lagged(values: Floats, rows: Integers, columns: Integers, lags: Integers) -> Floats:

@@ -18,6 +18,9 @@ class Variable:
     minimum: float = -np.inf
     maximum: float = np.inf
 
+    def possible(self, values: Floats) -> Floats:
+        return np.clip(values, self.minimum, self.maximum)
+
 
 @dataclass(frozen=True)
 class History:

@@ -42,8 +42,9 @@ def noise_levels(errors: Floats) -> Floats:
     return np.asarray((total + 5 * usual) / (weight + 5))
 
 
-def spread_of(errors: Floats) -> Spread:
+def spread_of(assays: Floats, forecasts: Floats, actual: Floats) -> Spread:
     """The spread for the last origin, given the (origins, horizon) errors that are known by then."""
+    errors = actual - forecasts
     noise = noise_levels(errors[:, 0])
     return Spread(errors * (noise[-1] / noise)[:, None])
 

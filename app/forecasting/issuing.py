@@ -4,14 +4,15 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from app.forecasting.embedding import ages, outcomes
-from app.forecasting.history import Floats, History
+from app.forecasting.embedding import DEAD_AFTER_GAPS, ages, carried_forward, outcomes
+from app.forecasting.history import Flags, Floats, History
 from app.forecasting.intervals import Spread, clearly_worse, spread_of
-from app.forecasting.model import Model, Record
+from app.forecasting.late_lab import MAX_LEAD
+from app.forecasting.model import Model
 from app.forecasting.screening import screened
 
 LOOKBACK_SLOTS = 400
-MAX_LEAD = 8
+NOW = LOOKBACK_SLOTS - 1  # the origin's row in the window
 WARM_UP_SLOTS = 150  # the oldest slots of the lookback only inform later origins
 
 
@@ -25,6 +26,7 @@ class Forecast:
     loses_to_last_value: bool
     _model: Model = field(repr=False)
     _window: History = field(repr=False)
+    _lead: int = field(repr=False)
     _spread: Spread = field(repr=False)
 
     def interval(self, level: float = 0.9) -> tuple[Floats, Floats]:
@@ -32,7 +34,8 @@ class Forecast:
         if not 0 < level < 1:
             raise ValueError(f"An interval's level must be between 0 and 1, not {level}.")
         below, above = self._spread.offsets(level)
-        return _possible(self.values + below, self._window), _possible(self.values + above, self._window)
+        target = self._window.variables[0]
+        return target.possible(self.values + below), target.possible(self.values + above)
 
     def probability_outside(self, low: float, high: float) -> Floats:
         """The chance, by horizon, that the assay is below `low` or above `high`."""
@@ -50,60 +53,56 @@ class Forecast:
         for column, name in enumerate(self._model.reads[1:], start=1):
             without = self._window.values.copy()
             without[:, column] = np.nan
-            window = replace(self._window, values=without)
-            alone = self._model.machine.predict(window, np.array([LOOKBACK_SLOTS - 1]))[0]
-            parts[name] = self.values - _possible(alone, window)
+            forecasts = self._model.machine.predict(replace(self._window, values=without), np.array([NOW]))
+            parts[name] = self.values - self._window.variables[0].possible(forecasts[self._lead, 0])
         return {self._model.target: self.values - self.last_value - sum(parts.values())} | parts
 
 
 def forecast(model: Model, history: History) -> Forecast:
     """Forecast from the target's newest assay."""
-    origin, now = history.origin(model.target), LOOKBACK_SLOTS - 1
-    window = history.between(origin - now, origin + MAX_LEAD).select(model.reads)
-    window.values[now + 1 :, [variable.is_target for variable in window.variables]] = np.nan
-    last_value = float(window.values[now, 0])
-    silence = ages(window.values[: now + 1])[-1]
-    dead = (silence > model.habits.patience) & np.isnan(window.values[now:]).all(axis=0)
+    origin = history.origin(model.target)
+    window = history.between(origin - NOW, origin + MAX_LEAD).select(model.reads)
+    window.values[NOW + 1 :, [variable.is_target for variable in window.variables]] = np.nan
+    last_value = float(window.values[NOW, 0])
+    # Each variable's newest slot, counted from the origin.
+    reach = MAX_LEAD - ages(window.values)[-1]
+    dead = reach < -DEAD_AFTER_GAPS * model.habits.gaps
     window = replace(window, values=screened(window.values, model.habits.zero_is_shutdown))
 
-    record = _record_until_now(model, window)
-    actual = outcomes(record.slots, record.assays, model.horizon, model.slack)
-    errors = actual - record.forecasts
+    # The forecast uses every tag that has arrived, but its interval counts only on the slots that all have reached.
+    tags = np.isin(model.reads, model.machine.tags)
+    lead = int(reach[tags].max(initial=0))
+    sure_lead = max(0, int((reach + model.habits.gaps - 1)[tags].min(initial=lead)))
+
+    # The held-out record goes on with the model's forecasts from each origin since it was trained.
+    record, rows = model.record, window.measured(model.target)
+    rows = np.append(rows[(rows >= max(WARM_UP_SLOTS, record.slots[-1] - window.first_slot)) & (rows < NOW)], NOW)
+    fresh = window.variables[0].possible(model.machine.predict(window, rows))
+    earlier = record.slots < window.first_slot + rows[0]
+    slots = np.concatenate([record.slots[earlier], window.first_slot + rows])
+    assays = np.concatenate([record.assays[earlier], window.values[rows, 0]])
+    forecasts = np.vstack([record.forecasts(sure_lead)[earlier], fresh[sure_lead]])
+    actual = outcomes(slots, assays, model.horizon, model.slack)
     return Forecast(
         origin=origin,
         last_value=last_value,
-        values=record.forecasts[-1],
-        dead_inputs=tuple(name for name, is_dead in zip(model.reads, dead, strict=True) if is_dead),
-        unfamiliar_inputs=_unfamiliar(model, window),
-        loses_to_last_value=clearly_worse(errors, actual - record.assays[:, None]),
+        values=fresh[lead, -1],
+        dead_inputs=_named(model, dead),
+        unfamiliar_inputs=_named(model, _unfamiliar(model, window)),
+        loses_to_last_value=clearly_worse(actual - forecasts, actual - assays[:, None]),
         _model=model,
         _window=window,
-        _spread=spread_of(errors),
+        _lead=lead,
+        _spread=spread_of(assays, forecasts, actual),
     )
 
 
-def _record_until_now(model: Model, window: History) -> Record:
-    """The model's held-out record, continued with its forecasts from each origin since it was trained."""
-    stored, now = model.record, LOOKBACK_SLOTS - 1
-    rows = window.measured(model.target)
-    fresh = (rows >= WARM_UP_SLOTS) & (rows < now) & (window.first_slot + rows >= stored.slots[-1])
-    rows = np.append(rows[fresh], now)
-    earlier = stored.slots < window.first_slot + rows[0]
-    return Record(
-        np.concatenate([stored.slots[earlier], window.first_slot + rows]),
-        np.concatenate([stored.assays[earlier], window.values[rows, 0]]),
-        np.vstack([stored.forecasts[earlier], _possible(model.machine.predict(window, rows), window)]),
-    )
-
-
-def _unfamiliar(model: Model, window: History) -> tuple[str, ...]:
-    """Variables whose newest value is outside the range seen in training by more than half of that range."""
-    age = ages(window.values)[-1]
-    newest = window.values[np.maximum(len(window.values) - 1 - age, 0), np.arange(len(age))]
+def _unfamiliar(model: Model, window: History) -> Flags:
+    """Whose newest value is outside the range seen in training by more than half of that range."""
+    newest = carried_forward(window.values)[-1]
     margin = (model.habits.highest - model.habits.lowest) / 2
-    outside = (newest < model.habits.lowest - margin) | (newest > model.habits.highest + margin)
-    return tuple(name for name, is_outside in zip(model.reads, outside, strict=True) if is_outside)
+    return np.asarray((newest < model.habits.lowest - margin) | (newest > model.habits.highest + margin))
 
 
-def _possible(values: Floats, window: History) -> Floats:
-    return np.clip(values, window.variables[0].minimum, window.variables[0].maximum)
+def _named(model: Model, flags: Flags) -> tuple[str, ...]:
+    return tuple(name for name, flag in zip(model.reads, flags, strict=True) if flag)

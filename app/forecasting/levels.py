@@ -1,6 +1,6 @@
-"""The published methods' forecaster: an RBF LS-SVM from chosen attributes' levels to the target's level."""
+"""An exact RBF LS-SVM from chosen attributes' levels to the target's level, as the published methods use it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,9 +10,9 @@ from app.forecasting.lssvm import leave_one_out, rbf_kernel, solve_dual
 
 PAPER_WIDTH = 10.0
 PAPER_GAMMA = 200.0
-TUNED_ROWS = 2048  # an exact solve is cubic in the rows
-TUNING_ROWS = 400
-WIDTHS = (0.5, 1.0, 2.0, 4.0, 8.0)  # times the root of the number of attributes
+MOST_ROWS = 1536  # an exact solve is cubic in the rows
+TUNING_ROWS = 300
+WIDTHS = (0.5, 0.7, 1.0, 2.0, 4.0, 8.0)  # times the root of the number of attributes
 GAMMAS = np.logspace(-1, 8, 10)
 
 
@@ -29,57 +29,91 @@ class LevelsMachine:
     alpha: Floats  # (rows, horizon)
     bias: Floats
 
+    @property
+    def tags(self) -> tuple[str, ...]:
+        """The inputs that are read after the origin: none."""
+        return ()
+
     def attributes(self) -> list[tuple[str, int]]:
         return [(self.names[column], int(lag)) for column, lag in zip(self.columns, self.lags, strict=True)]
 
     def predict(self, history: History, rows: Integers) -> Floats:
-        """The (rows, horizon) forecasts from each of `rows` as the origin."""
+        """The (1, rows, horizon) forecasts from each of `rows` as the origin."""
         table = _levels(history.select(self.names).values, rows, self.columns, self.lags)
         standard = np.nan_to_num((table - self.centre) / self.spread)
-        return rbf_kernel(standard, self.support, self.width) @ self.alpha + self.bias
+        return (rbf_kernel(standard, self.support, self.width) @ self.alpha + self.bias)[None]
 
 
-def fit_levels(history: History, slack: Integers, method: str, bins: int) -> LevelsMachine:
-    """Fit on a history whose first column is the target, for as many steps as `slack` has."""
+@dataclass(frozen=True)
+class Tuning:
+    width: float
+    gamma: float
+    error: float = np.inf  # the mean absolute leave-one-out error, one step ahead
+
+
+def fit_published(history: History, slack: Integers, method: str, bins: int) -> LevelsMachine:
+    """Fit on the attributes that a published method chooses. The history's first column is the target."""
     # Imported here, so that a process which only issues forecasts never loads the searches.
-    from app.forecasting.published import PAPER_WINDOW, choose_attributes
+    from app.forecasting.published import DEPTH, PAPER_WINDOW, choose_attributes
 
-    as_printed = method.startswith("paper")
-    chosen = choose_attributes(method, history.values, 0, bins) or [(0, 0)]
-    read = sorted({0} | {column for column, _ in chosen})
-    columns = np.array([read.index(column) for column, _ in chosen])
-    lags = np.array([lag for _, lag in chosen])
-    rows = history.measured(history.names[0])[-(PAPER_WINDOW if as_printed else TUNED_ROWS) - 1 :]
-    assays = history.values[rows, 0]
-    future = outcomes(rows, assays, len(slack), slack)
+    chosen = choose_attributes(method, history.values, 0, bins)
+    if method.startswith("paper"):
+        machine = fit_levels(history, slack, chosen, Tuning(PAPER_WIDTH, PAPER_GAMMA), PAPER_WINDOW)
+    else:
+        machine = fit_levels(history, slack, chosen, tune(history, slack, chosen))
+    return replace(machine, candidates=len(history.names) * DEPTH)
 
+
+def fit_levels(
+    history: History, slack: Integers, chosen: list[tuple[int, int]], tuning: Tuning, most_rows: int = MOST_ROWS
+) -> LevelsMachine:
+    """Fit each step that `slack` has, on the (column, lag) pairs `chosen` and the newest assays."""
+    support, centre, spread, future = _table(history, slack, chosen, most_rows)
+    kernel = rbf_kernel(support, support, tuning.width)
+    alpha, bias = np.zeros(future.shape), np.full(len(slack), np.nanmean(history.values[:, 0]))
+    for step, y in enumerate(future.T):
+        if (known := ~np.isnan(y)).any():
+            alpha[known, step], bias[step] = solve_dual(kernel[np.ix_(known, known)], y[known], tuning.gamma)
+    columns, lags = (np.array(part) for part in zip(*chosen, strict=True))
+    read = np.union1d(columns, [0])
+    names = tuple(history.names[column] for column in read)
+    columns = np.searchsorted(read, columns)
+    return LevelsMachine(names, len(chosen), columns, lags, centre, spread, tuning.width, support, alpha, bias)
+
+
+def tune(
+    history: History,
+    slack: Integers,
+    chosen: list[tuple[int, int]],
+    widths: tuple[float, ...] = WIDTHS,
+    most_rows: int = TUNING_ROWS,
+) -> Tuning:
+    """The width and γ with the least leave-one-out error one step ahead, on the newest assays."""
+    table, _, _, future = _table(history, slack[:1], chosen, most_rows)
+    known = ~np.isnan(future[:, 0])
+    if known.sum() < 3:
+        return Tuning(PAPER_WIDTH, PAPER_GAMMA)
+    table, y = table[known], future[known, 0]
+    tried = []
+    for width in np.sqrt(len(chosen)) * np.array(widths):
+        errors = np.abs(leave_one_out(rbf_kernel(table, table, width), y, GAMMAS)).mean(axis=1)
+        tried.append(Tuning(float(width), float(GAMMAS[errors.argmin()]), float(errors.min())))
+    return min(tried, key=lambda tuning: tuning.error)
+
+
+def _table(
+    history: History, slack: Integers, chosen: list[tuple[int, int]], most_rows: int
+) -> tuple[Floats, Floats, Floats, Floats]:
+    """The standardised attributes at the newest assays, their centres and spreads, and the assays that followed."""
+    rows = history.measured(history.names[0])[-most_rows - 1 :]
+    columns, lags = (np.array(part) for part in zip(*chosen, strict=True))
+    read, columns = np.unique(columns, return_inverse=True)
     table = np.ma.masked_invalid(_levels(history.values[:, read], rows, columns, lags))
     centre, spread = table.mean(axis=0).filled(0), table.std(axis=0).filled(0)
     spread[spread <= 1e-12 * np.abs(centre)] = np.inf
-    support = ((table.filled(np.nan) - centre) / spread).astype(np.float64)
-    support = np.nan_to_num(support)
-    width, gamma = (PAPER_WIDTH, PAPER_GAMMA) if as_printed else _tuned(support, future[:, 0])
-
-    kernel = rbf_kernel(support, support, width)
-    alpha, bias = np.zeros(future.shape), np.full(len(slack), assays.mean())
-    for step, y in enumerate(future.T):
-        if (known := ~np.isnan(y)).any():
-            alpha[known, step], bias[step] = solve_dual(kernel[np.ix_(known, known)], y[known], gamma)
-    names = tuple(history.names[column] for column in read)
-    candidates = max(len(chosen), len(history.names) * (int(lags.max()) + 1))
-    return LevelsMachine(names, candidates, columns, lags, centre, spread, width, support, alpha, bias)
+    standard = np.nan_to_num((table.filled(np.nan) - centre) / spread)
+    return standard, centre, spread, outcomes(rows, history.values[rows, 0], len(slack), slack)
 
 
 def _levels(values: Floats, rows: Integers, columns: Integers, lags: Integers) -> Floats:
-    return lagged(carried_forward(values, len(values)), rows, columns, lags)
-
-
-def _tuned(table: Floats, y: Floats) -> tuple[float, float]:
-    """The width and γ with the least squared leave-one-out error on the newest rows."""
-    known = np.flatnonzero(~np.isnan(y))[-TUNING_ROWS:]
-    if len(known) < 3:
-        return PAPER_WIDTH, PAPER_GAMMA
-    table, widths = table[known], np.sqrt(table.shape[1]) * np.array(WIDTHS)
-    loss = [(leave_one_out(rbf_kernel(table, table, width), y[known], GAMMAS) ** 2).mean(axis=1) for width in widths]
-    best_width, best_gamma = np.unravel_index(np.argmin(loss), (len(widths), len(GAMMAS)))
-    return float(widths[best_width]), float(GAMMAS[best_gamma])
+    return lagged(carried_forward(values), rows, columns, lags)

@@ -1,8 +1,18 @@
 """The least-squares support vector machine: exact in the dual for few rows, on landmarks in the primal for many."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from app.forecasting.history import Floats
+
+PASSES = 3
+EVIDENCE_STEPS = 2
+CORNER = 0.35  # residuals below this share of the typical one are treated as squares
+OVERLAP_POWER = 0.7
+CAUTION = 2.0  # the noise variance, in squared mean absolute residuals
+PRIOR = 1.0  # the starting penalties count as this many observed coefficients
+TINY = 1e-100
 
 
 def squared_distances(a: Floats, b: Floats) -> Floats:
@@ -45,8 +55,54 @@ def landmark_basis(landmarks: Floats, width: float) -> Floats:
     return np.asarray(vectors[:, keep] / np.sqrt(eigenvalues[keep]))
 
 
-def solve_primal(features: Floats, y: Floats, weights: Floats, penalties: Floats) -> Floats:
-    """Minimise Σ weight · (y − features · w)² + Σ penalty · w²: the weighted LS-SVM, given its feature map."""
-    root = np.sqrt(weights)
-    scaled = features * root[:, None]
-    return np.asarray(np.linalg.solve(scaled.T @ scaled + np.diag(penalties), scaled.T @ (y * root)), dtype=np.float64)
+@dataclass(frozen=True)
+class Terms:
+    """A group of features that share a penalty, and the value that the penalty starts from."""
+
+    table: Floats  # (rows, features)
+    penalty: Floats | float
+
+
+def solve_primal(
+    terms: list[Terms], outputs: Floats, weights: Floats, overlap: Floats, guess: Floats | float = 0.0
+) -> Floats:
+    """A weighted LS-SVM for each output, given its feature map. `outputs` is (rows, outputs), with NaN gaps.
+
+    Each pass minimises Σ weight · residual² + Σ penalty · coefficient², and two things change between passes:
+
+    - Rows are reweighted by 1 / |residual|, which tends to the least absolute error, so wild assays bend nothing.
+    - Each group of features gets the penalty under which the data are most probable (MacKay's evidence rule),
+      starting from its own. Outputs of similar `overlap` pool their evidence.
+
+    `overlap` says how many neighbouring rows share the same surprises, as forecasts many steps ahead do. Those rows
+    count for less. `guess` is an earlier fit to start the weights from.
+    Returns (features, outputs) coefficients, which are zero for an output with no rows.
+    """
+    features = np.hstack([group.table for group in terms])
+    penalties = np.concatenate([np.broadcast_to(group.penalty, group.table.shape[1]) for group in terms])
+    groups = np.repeat(np.arange(len(terms)), [group.table.shape[1] for group in terms])
+    weights = np.where(np.isnan(outputs), 0, weights[:, None])
+    outputs = np.nan_to_num(outputs)
+    shares = weights / np.maximum(weights.sum(axis=0), TINY)
+    size = np.maximum((np.abs(outputs) * shares).sum(axis=0), TINY)
+    outputs = outputs / size
+    same_group = (groups[:, None] == groups).astype(np.float64)
+    pooling = np.minimum(overlap[:, None] / overlap, overlap / overlap[:, None])
+    pooling /= pooling.sum(axis=1, keepdims=True)
+    diagonal = np.eye(len(groups))
+
+    residuals, learned = outputs - guess / size, np.tile(penalties, (len(overlap), 1))
+    for _ in range(PASSES):
+        typical = np.maximum((np.abs(residuals) * shares).sum(axis=0), 1e-4)
+        robust = weights * typical / np.maximum(np.abs(residuals), CORNER * typical)
+        gram = np.stack([(scaled := features * root[:, None]).T @ scaled for root in np.sqrt(robust).T])
+        moments = ((robust * outputs).T @ features)[:, :, None]
+        noise = (typical**2 * overlap**OVERLAP_POWER)[:, None]
+        for _ in range(EVIDENCE_STEPS):
+            inverse = np.linalg.inv(gram + diagonal * (learned * noise)[:, None])
+            determined = 1 - np.diagonal(inverse, axis1=1, axis2=2) * learned * noise
+            energy = (inverse @ moments)[:, :, 0] ** 2 / CAUTION
+            learned = (pooling @ determined @ same_group + PRIOR) / (pooling @ energy @ same_group + PRIOR / penalties)
+        coefficients = np.linalg.solve(gram + diagonal * (learned * noise)[:, None], moments)[:, :, 0].T
+        residuals = outputs - features @ coefficients
+    return np.asarray(coefficients * size)

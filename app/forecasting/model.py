@@ -8,9 +8,13 @@ import numpy as np
 import safetensors.numpy
 from numpy.typing import NDArray
 
-from app.forecasting.auto import AutoMachine
+from app.forecasting.attractor import Attractor
+from app.forecasting.attributes import Scales
+from app.forecasting.auto import AutoMachine, Bend
 from app.forecasting.history import Flags, Floats, Integers
+from app.forecasting.late_lab import LateLab
 from app.forecasting.levels import LevelsMachine
+from app.forecasting.own_past import OwnPast
 
 FORMAT = 1
 
@@ -23,7 +27,19 @@ class Record:
 
     slots: Integers
     assays: Floats
-    forecasts: Floats  # (assays, horizon)
+    unit: float
+    changes: NDArray[np.float16]  # (leads, assays, horizon) in `unit`s; three digits do for an error's size
+
+    @staticmethod
+    def of(slots: Integers, assays: Floats, forecasts: Floats) -> "Record":
+        changes = forecasts - assays[:, None]
+        unit = float(np.abs(changes).max()) / 2**15 or 1.0
+        return Record(slots, assays, unit, (changes / unit).astype(np.float16))
+
+    def forecasts(self, lead: int) -> Floats:
+        """The forecasts that also saw `lead` further slots of the tags."""
+        changes: Floats = self.changes[min(lead, len(self.changes) - 1)].astype(np.float64)
+        return self.assays[:, None] + self.unit * changes
 
 
 @dataclass(frozen=True)
@@ -31,7 +47,7 @@ class Habits:
     """What training saw of each variable that the model reads."""
 
     zero_is_shutdown: Flags
-    patience: Integers  # slots without a value after which the variable counts as dead
+    gaps: Integers  # the usual slots between values
     lowest: Floats
     highest: Floats
 
@@ -82,7 +98,10 @@ class Model:
 
 
 # The only classes that stored bytes can name.
-_PARTS = {part.__name__: part for part in (Model, Record, Habits, AutoMachine, LevelsMachine)}
+_PARTS = {
+    part.__name__: part
+    for part in (Model, Record, Habits, AutoMachine, OwnPast, Scales, Bend, LateLab, Attractor, LevelsMachine)
+}
 
 
 def _flatten(value: Any, arrays: dict[str, NDArray[Any]]) -> Any:

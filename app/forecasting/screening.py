@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from app.forecasting.history import Flags, Floats
+from app.forecasting.embedding import carried_forward, row_medians
+from app.forecasting.history import Flags, Floats, Integers
 
 SCREEN_SLOTS = 240
 WITNESSES = 15  # earlier values that say what is usual
@@ -32,41 +33,57 @@ def suspects(values: Floats) -> Flags:
     before = np.searchsorted(slots, doubtful)[:, None] - np.arange(1, WITNESSES + 1)
     known = (before >= 0) & (slots[np.maximum(before, 0)] >= doubtful[:, None] - SCREEN_SLOTS)
     witnesses = np.where(known, values[slots[np.maximum(before, 0)]], np.nan)
-    enough = known.sum(axis=1) >= FEWEST_WITNESSES
+    # A variable that keeps returning to zero, such as a trace element, is measured there and not shut down.
+    stops = _stops(values)
+    habitual = stops[doubtful] - stops[np.where(known, slots[np.maximum(before, 0)], len(values) - 1).min(axis=1)] > 2
+    enough = (known.sum(axis=1) >= FEWEST_WITNESSES) & ~habitual
     doubtful, witnesses = doubtful[enough], witnesses[enough]
-    usual = _median(witnesses)
-    spread = np.maximum(1.48 * _median(np.abs(witnesses - usual[:, None])), 0.02 * np.abs(usual))
+    usual = row_medians(witnesses)
+    spread = np.maximum(1.48 * row_medians(np.abs(witnesses - usual[:, None])), 0.02 * np.abs(usual))
     value = values[doubtful]
 
     shifted = value[:, None] * 10.0 ** np.array([-3, -2, -1, 1, 2, 3])
-    fits_shifted = np.abs(shifted - usual[:, None]).min(axis=1) < np.minimum(5 * spread, 0.6 * np.abs(usual))
-    # A tenth of the usual value is never far in absolute terms, so distance is judged on both sides by the ratio.
+    fits_shifted = np.abs(shifted - usual[:, None]).min(axis=1) < np.minimum(5 * spread, 0.5 * np.abs(usual))
     far = (np.abs(value) > 5 * np.abs(usual)) | (5 * np.abs(value) < np.abs(usual))
-    flags[doubtful] = (np.abs(usual) > 4 * spread) & ((value == 0) | (far & fits_shifted))
+    # Upsets build up and last, so in a noisy variable only a single leap from an ordinary value counts.
+    sudden = np.abs(witnesses[:, 0] - usual) < 4 * spread
+    steady = np.abs(usual) > 10 * spread
+    slipped = far & fits_shifted & (sudden | steady)
+    flags[doubtful] = (np.abs(usual) > 4 * spread) & ((value == 0) | slipped)
     return flags
 
 
 def never_near_zero(values: Floats) -> bool:
     """Whether a variable's zeros are shutdowns, judged on a whole training window however long they last."""
     running = values[np.abs(values) > 0]
-    if len(running) < FEWEST_WITNESSES:
+    if len(running) < FEWEST_WITNESSES or _stops(values)[-1] > 2 + len(running) / 50:
         return False
     low, middle, high = np.quantile(running, [0.05, 0.5, 0.95])
     nearest = low if middle > 0 else -high
-    # A tag that is only ever off or at one setting, such as a pump's, tells something by its zeros.
-    return bool(nearest > 0.4 * abs(middle) and high > low)
+    return bool(nearest > 0.4 * abs(middle))
 
 
 def screened(values: Floats, zero_is_shutdown: Flags) -> Floats:
-    """A (slots, variables) table with NaN in place of every suspect value."""
+    """A (slots, variables) table with NaN in place of every suspect value that later ones have not borne out."""
     clean = np.clip(values, -LARGEST, LARGEST)
     for column, shuts_down in zip(clean.T, zero_is_shutdown, strict=True):
-        column[suspects(column) | (shuts_down & (column == 0))] = np.nan
+        flags = suspects(column) | (shuts_down & (column == 0))
+        if flags.any():
+            column[flags & ~_borne_out(column, flags)] = np.nan
     return clean
 
 
-def _median(rows: Floats) -> Floats:
-    """The median of each row, ignoring NaN; several times faster than `np.nanmedian` on small tables."""
-    ordered, count = np.sort(rows, axis=1), (~np.isnan(rows)).sum(axis=1)
-    index = np.arange(len(rows))
-    return np.asarray((ordered[index, (count - 1) // 2] + ordered[index, count // 2]) / 2)
+def _borne_out(values: Floats, flags: Flags) -> Flags:
+    """Where the next trusted value is of the same size, so that a leap was the start of a step."""
+    trusted = np.where(flags, np.nan, values)
+    following = carried_forward(trusted[::-1, None])[::-1, 0]
+    return np.asarray(np.abs(following - values) < np.abs(values) / 2)
+
+
+def _stops(values: Floats) -> Integers:
+    """How many runs of zeros have begun by each slot."""
+    slots = np.flatnonzero(~np.isnan(values))
+    zero = values[slots] == 0
+    begins = np.zeros(len(values), dtype=np.int64)
+    begins[slots[1:]] = zero[1:] & ~zero[:-1]
+    return np.cumsum(begins)

@@ -1,5 +1,6 @@
 """Makes a model: fits the method's machine, and tries earlier fits of it on the assays that came after them."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from itertools import pairwise
 from typing import Any
@@ -8,9 +9,9 @@ import numpy as np
 
 from app.forecasting.auto import fit_auto
 from app.forecasting.embedding import needed_slack, outcomes, usual_gap
-from app.forecasting.history import Floats, History, Integers
+from app.forecasting.history import Flags, Floats, History, Integers
 from app.forecasting.intervals import spread_of
-from app.forecasting.levels import fit_levels
+from app.forecasting.levels import fit_published
 from app.forecasting.model import Habits, Machine, Model, Record
 from app.forecasting.screening import never_near_zero, screened
 
@@ -19,6 +20,7 @@ TRAINING_SLOTS = 8760
 LONGEST_HORIZON = 168
 FEWEST_ASSAYS = 36
 HELD_OUT_ASSAYS = 500
+COVERAGE_TRIALS = 128
 
 
 def assays_needed(history: History, target: str, horizon: int, method: str) -> int:
@@ -40,16 +42,11 @@ def train(history: History, target: str, horizon: int, method: str, bins: int = 
 
     def fit(last_row: int) -> Machine:
         known = window.until(window.first_slot + last_row)
-        return fit_auto(known, slack, method) if method.startswith("auto") else fit_levels(known, slack, method, bins)
+        return (
+            fit_auto(known, slack, method) if method.startswith("auto") else fit_published(known, slack, method, bins)
+        )
 
-    # Each stretch is forecast by a reduction and a fit that saw nothing after its first origin.
-    first = max(len(rows) // 3, len(rows) - HELD_OUT_ASSAYS)
-    edges = np.unique(np.linspace(first, len(rows), 2 if first > 2 * HELD_OUT_ASSAYS else 3).astype(int))
-    forecasts = np.vstack([fit(rows[start]).predict(window, rows[start:stop]) for start, stop in pairwise(edges)])
-    variable = window.variables[0]
-    forecasts = np.clip(forecasts, variable.minimum, variable.maximum)
-    record = Record(window.first_slot + rows[first:], window.values[rows[first:], 0], forecasts)
-
+    record = _held_out(window, rows, fit)
     machine = fit(rows[-1])
     reads = machine.names
     habits = _habits(window.select(reads), zero_is_shutdown[[window.index(name) for name in reads]])
@@ -72,15 +69,27 @@ def _training_window(history: History, target: str) -> History:
     return window.select([target, *others]).between(window.first_slot + int(measured.any(axis=1).argmax()), origin)
 
 
-def _habits(window: History, zero_is_shutdown: Any) -> Habits:
-    patience = np.array([4 * usual_gap(window.measured(name)) for name in window.names])
-    return Habits(zero_is_shutdown, patience, np.nanmin(window.values, axis=0), np.nanmax(window.values, axis=0))
+def _held_out(window: History, rows: Integers, fit: Callable[[int], Machine]) -> Record:
+    """Forecast the newest assays in stretches, each by a reduction and a fit that saw nothing after its start."""
+    first = max(len(rows) // 3, len(rows) - HELD_OUT_ASSAYS)
+    edges = np.unique(np.linspace(first, len(rows), 2 if first > 2 * HELD_OUT_ASSAYS else 3).astype(int))
+    stretches = [fit(rows[start]).predict(window, rows[start:stop]) for start, stop in pairwise(edges)]
+    # A stretch whose machine kept no tag gives the same forecast at every lead.
+    leads = max(len(stretch) for stretch in stretches)
+    forecasts = np.hstack([np.broadcast_to(stretch, (leads, *stretch.shape[1:])) for stretch in stretches])
+    forecasts = window.variables[0].possible(forecasts)
+    return Record.of(window.first_slot + rows[first:], window.values[rows[first:], 0], forecasts)
+
+
+def _habits(window: History, zero_is_shutdown: Flags) -> Habits:
+    gaps = np.array([usual_gap(window.measured(name)) for name in window.names])
+    return Habits(zero_is_shutdown, gaps, np.nanmin(window.values, axis=0), np.nanmax(window.values, axis=0))
 
 
 def _scores(record: Record, slack: Integers) -> tuple[dict[str, Any], ...]:
     """Held-out figures for each step at which an assay was taken."""
     actual = outcomes(record.slots, record.assays, len(slack))
-    errors, naive = record.forecasts - actual, record.assays[:, None] - actual
+    errors, naive = record.forecasts(0) - actual, record.assays[:, None] - actual
     covered = _covered(record, slack)
     scores = []
     for step in range(len(slack)):
@@ -104,11 +113,12 @@ def _scores(record: Record, slack: Integers) -> tuple[dict[str, Any], ...]:
 
 def _covered(record: Record, slack: Integers) -> Floats:
     """1 or 0 where a 90% interval from the errors known at its origin held the assay; NaN where none was tried."""
-    errors = outcomes(record.slots, record.assays, len(slack), slack) - record.forecasts
-    covered = np.full(errors.shape, np.nan)
-    for end in range(len(errors) // 4 + 1, len(errors), max(1, len(errors) // 100)):
-        known = outcomes(record.slots[:end], record.assays[:end], len(slack), slack) - record.forecasts[:end]
-        below, above = spread_of(known).offsets(0.9)
-        error = errors[end - 1]
+    slots, assays, forecasts = record.slots, record.assays, record.forecasts(0)
+    actual = outcomes(slots, assays, len(slack), slack)
+    covered = np.full(actual.shape, np.nan)
+    for end in range(len(slots) // 4 + 1, len(slots), -(-len(slots) // COVERAGE_TRIALS)):
+        known = outcomes(slots[:end], assays[:end], len(slack), slack)
+        below, above = spread_of(assays[:end], forecasts[:end], known).offsets(0.9)
+        error = actual[end - 1] - forecasts[end - 1]
         covered[end - 1] = np.where(np.isnan(below + error), np.nan, (below <= error) & (error <= above))
     return covered
