@@ -7,7 +7,8 @@ import { badge, notice } from "./status.js";
 import { span } from "./times.js";
 
 const SOURCES = { live: "live", held_out: "held out" };
-const HELD_OUT = "Figures marked “held out” come from assays that training set aside. Live ones replace them as forecasts meet their assays.";
+const HELD_OUT =
+  "Figures marked “held out” come from assays that training set aside. Live ones replace them as forecasts meet their assays.";
 const HEADINGS = ["Ahead", "Source", "Forecasts", "Mean error", "Last assay’s", "Skill", "RMSE", "Bias", "In 90% band"];
 
 export function accuracyPanel() {
@@ -15,7 +16,10 @@ export function accuracyPanel() {
   const chart = h("div.chart", { role: "img", "aria-label": "Mean error by horizon. Its numbers follow." });
   const legend = h("ul.legend", h("li.model", "Forecast"), h("li.spec", "Repeating the last assay"));
   const body = h("div.beside", h("div", chart, legend), numbers);
-  const about = h("p.facts", "Mean absolute error by horizon. Skill is the share of the last assay’s error that the forecast saves.");
+  const about = h(
+    "p.facts",
+    "Mean absolute error by horizon. Skill is the share of the last assay’s error that the forecast saves.",
+  );
   const element = h("section.card.wide", h("h2", "Accuracy against the last assay"), about, remark, body);
 
   async function draw(scores, clock) {
@@ -29,7 +33,13 @@ export function accuracyPanel() {
     if (!scored.length) return;
     const ahead = (row) => span(row.horizon * clock.interval);
     const write = writerFor([Number(Math.max(...scored.map((row) => row.rmse)).toPrecision(3))]);
-    fill(numbers, table(HEADINGS, scored.map((row) => [ahead(row), ...cells(row, write)])));
+    fill(
+      numbers,
+      table(
+        HEADINGS,
+        scored.map((row) => [ahead(row), ...cells(row, write)]),
+      ),
+    );
 
     const { accent, muted, em } = look();
     const trace = (column, color, dash) => ({

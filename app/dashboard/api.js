@@ -45,7 +45,8 @@ async function request(method, path, query, body) {
   return { document, link: response.headers.get("Link") };
 }
 
-export const send = async (method, path, query = {}, body = null) => (await request(method, path, query, body)).document;
+export const send = async (method, path, query = {}, body = null) =>
+  (await request(method, path, query, body)).document;
 
 export const get = (path, query) => send("GET", path, query);
 

@@ -29,8 +29,23 @@ export function fill(element, ...children) {
 
 /** Each row's first cell is its heading. */
 export function table(headings, rows) {
-  const row = ([first, ...rest]) => h("tr", h("th", { scope: "row" }, first), rest.map((cell) => h("td", cell)));
-  return h("table", h("thead", h("tr", headings.map((text) => h("th", { scope: "col" }, text)))), h("tbody", rows.map(row)));
+  const row = ([first, ...rest]) =>
+    h(
+      "tr",
+      h("th", { scope: "row" }, first),
+      rest.map((cell) => h("td", cell)),
+    );
+  return h(
+    "table",
+    h(
+      "thead",
+      h(
+        "tr",
+        headings.map((text) => h("th", { scope: "col" }, text)),
+      ),
+    ),
+    h("tbody", rows.map(row)),
+  );
 }
 
 /** A place for a table that may be wider than the screen. */

@@ -15,12 +15,18 @@ export function lagMap(model, stream, clock) {
   const [first, last] = [Math.min(0, ...used), Math.max(FEWEST_LAGS, ...used)];
   const lags = Array.from({ length: last - first + 1 }, (_, place) => first + place);
 
-  const cell = (name, lag) => kept.get(name)?.has(lag) && h("span.kept", { role: "img", "aria-label": `${name} at lag ${lag}` });
+  const cell = (name, lag) =>
+    kept.get(name)?.has(lag) && h("span.kept", { role: "img", "aria-label": `${name} at lag ${lag}` });
   const row = (name) => [h(kept.has(name) ? "b" : "span.note", name), ...lags.map((lag) => cell(name, lag))];
   const map = table(["Lag", ...lags], [...kept.keys(), ...dropped.slice(0, MOST_DROPPED)].map(row));
   map.className = "lags";
-  const rest = dropped.length > MOST_DROPPED ? ` Nothing was kept of ${count(dropped.length - MOST_DROPPED, "more variable")}.` : "";
-  return [map, h("p.note", `A filled cell was kept. Lag 0 is the last assay’s slot, and each lag is ${span(clock.interval)} earlier.${rest}`)];
+  const rest =
+    dropped.length > MOST_DROPPED
+      ? ` Nothing was kept of ${count(dropped.length - MOST_DROPPED, "more variable")}.`
+      : "";
+  const key = `A filled cell was kept. Lag 0 is the last assay’s slot, and each lag is ${span(clock.interval)} earlier.`;
+  const own = model.method === "auto" && " The target’s own recent past is always used.";
+  return [map, h("p.note", key, own, rest)];
 }
 
 export function causeBars(forecasts, clock) {

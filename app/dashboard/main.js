@@ -1,6 +1,7 @@
 // Signs in, opens the page that the address names, and keeps it fresh.
 //
 // A page is `{title, element, load, draw}`. `load` asks the service and may fail; `draw` shows what is known.
+// One that is costly to load adds `pause`, to be loaded less often.
 
 import { Problem, forgetKey, get, saveKey, savedKey } from "./api.js";
 import { fill, h } from "./dom.js";
@@ -14,7 +15,7 @@ import { watchTheme } from "./theme.js";
 import { age } from "./times.js";
 import { uploadPage } from "./upload.js";
 
-const [SHORTEST_PAUSE_MS, LONGEST_PAUSE_MS] = [2000, 10_000];
+const PAUSE_MS = 2000;
 
 const part = (id) => document.getElementById(id);
 let shown;
@@ -57,13 +58,13 @@ function show(page) {
 async function keepFresh(page) {
   let freshAt = null;
   while (shown === page) {
-    const started = Date.now();
     let wake;
     const woken = new Promise((resolve) => (wake = resolve));
     addEventListener("refresh", wake);
-    let failure = await page.load().then(() => null, (error) => error);
-    // A slow answer means a large or busy service, which is then asked less often.
-    const pause = failure ? 0 : Math.min(10 * (Date.now() - started), LONGEST_PAUSE_MS);
+    let failure = await page.load().then(
+      () => null,
+      (error) => error,
+    );
     if (shown === page) {
       if (failure?.status === 401) return signOut("That key is not in force. It may be mistyped or revoked.");
       try {
@@ -74,7 +75,7 @@ async function keepFresh(page) {
     }
     if (!failure) freshAt = Date.now();
     if (shown === page) report(failure, freshAt);
-    setTimeout(wake, Math.max(pause, SHORTEST_PAUSE_MS));
+    setTimeout(wake, Math.max(page.pause?.() ?? 0, PAUSE_MS));
     await woken;
     removeEventListener("refresh", wake);
   }
@@ -86,7 +87,7 @@ function report(failure, freshAt) {
   document.body.classList.toggle("out-of-date", Boolean(failure));
   fill(part("outage-cause"), failure?.message);
   fill(part("outage-age"), freshAt && `These numbers are ${age(freshAt)} old. `, "The page keeps trying.");
-  fill(part("freshness"), freshAt && !failure && "Up to date");
+  fill(part("freshness"), freshAt && !failure && "Connected");
 }
 
 function signOut(refusal) {
@@ -94,7 +95,8 @@ function signOut(refusal) {
   open(refusal);
 }
 
-const redraw = () => shown?.draw?.();
+// If it fails, so will the next refresh, which says why.
+const redraw = () => shown?.draw?.()?.catch(() => {});
 
 part("sign-out").addEventListener("click", () => signOut());
 addEventListener("hashchange", () => open());

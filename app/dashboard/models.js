@@ -14,9 +14,18 @@ const TRAININGS_AT_ONCE = 10;
 
 export function modelsPage(name, key) {
   const frame = streamFrame(name, "models", key);
-  const [troubles, refusal, keptFacts, causes] = [h("div.notices"), h("div", { role: "alert" }), h("p.facts"), h("div")];
+  const [troubles, refusal, keptFacts, causes] = [
+    h("div.notices"),
+    h("div", { role: "alert" }),
+    h("p.facts"),
+    h("div"),
+  ];
   const [map, trainings, accuracy] = [scroller("Variables and lags"), scroller("Trainings"), accuracyPanel()];
-  const older = h("button", { hidden: true, onclick: () => amend({ trainings: wantedTrainings() + TRAININGS_AT_ONCE }) }, "Show older");
+  const older = h(
+    "button",
+    { hidden: true, onclick: () => amend({ trainings: wantedTrainings() + TRAININGS_AT_ONCE }) },
+    "Show older",
+  );
   const retrain = h("button", { hidden: key.scope === "read", onclick: trainNow }, "Train now");
   const panels = h(
     "div.panels",
@@ -30,7 +39,9 @@ export function modelsPage(name, key) {
 
   async function trainNow() {
     fill(refusal);
-    await send("POST", streamPath(name, "/retrain")).then(refreshNow, (error) => fill(refusal, notice("caution", error.message)));
+    await send("POST", streamPath(name, "/retrain")).then(refreshNow, (error) =>
+      fill(refusal, notice("caution", error.message)),
+    );
   }
 
   async function load() {
@@ -61,12 +72,18 @@ export function modelsPage(name, key) {
     const clock = new PlantClock(stream);
     frame.draw(stream);
     panels.hidden = !variable;
-    fill(troubles, stream.health.filter((each) => each.variable === variable).map((each) => troubleNotice(each, clock)));
+    fill(
+      troubles,
+      stream.health.filter((each) => each.variable === variable).map((each) => troubleNotice(each, clock)),
+    );
     const model = models.find((each) => String(each.id) === route().get("model")) ?? models.find((each) => each.active);
     fill(keptFacts, model ? describe(model, clock) : "No model serves yet.");
     fill(map, model && lagMap(model, stream, clock));
     fill(causes, causeBars(forecasts, clock));
-    fill(trainings, models.length ? trainingTable(models.slice(0, wantedTrainings()), clock) : h("p.facts", "None yet."));
+    fill(
+      trainings,
+      models.length ? trainingTable(models.slice(0, wantedTrainings()), clock) : h("p.facts", "None yet."),
+    );
     older.hidden = models.length <= wantedTrainings();
     retrain.textContent = stream.training_due ? "Training is due…" : "Train now";
     await accuracy.draw(scores, clock);
@@ -84,7 +101,11 @@ const describe = (model, clock) =>
 function trainingTable(models, clock) {
   const row = (model) => {
     const [next] = model.scores;
-    const href = link({ ...Object.fromEntries(route()), variable: model.variable, model: model.active ? null : model.id });
+    const href = link({
+      ...Object.fromEntries(route()),
+      variable: model.variable,
+      model: model.active ? null : model.id,
+    });
     return [
       [h("a", { href }, `Model ${model.id}`), model.active && h("span.tag", "serving")],
       clock.full(model.trained_at),
@@ -96,5 +117,8 @@ function trainingTable(models, clock) {
     ];
   };
   const ahead = span(clock.interval);
-  return table(["Model", "Trained", "Method", "Rows", "Kept", `Held-out error at ${ahead}`, "Held-out skill"], models.map(row));
+  return table(
+    ["Model", "Trained", "Method", "Rows", "Kept", `Held-out error at ${ahead}`, "Held-out skill"],
+    models.map(row),
+  );
 }

@@ -15,7 +15,9 @@ export function writerFor(assays) {
 }
 
 export const figure = (value, digits = 3) =>
-  value == null ? ABSENT : minus(String(Math.abs(value) >= 10 ** digits ? Math.round(value) : +value.toPrecision(digits)));
+  value == null
+    ? ABSENT
+    : minus(String(Math.abs(value) >= 10 ** digits ? Math.round(value) : +value.toPrecision(digits)));
 
 export const signed = (text) => (/^[\d.]*[1-9]/.test(text) ? `+${text}` : text);
 

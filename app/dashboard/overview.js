@@ -5,10 +5,11 @@ import { field, fill, h } from "./dom.js";
 import { chance, count, figure } from "./numbers.js";
 import { link } from "./route.js";
 import { badge, riskLevel, statusBadge, statusLevel } from "./status.js";
-import { PlantClock, age, span } from "./times.js";
+import { PlantClock, age } from "./times.js";
 
 const STREAMS_AT_ONCE = 50;
-const TARGETS_A_STREAM = 8;
+const TARGETS_A_STREAM = 6;
+const PAUSE_MS_A_STREAM = 15;
 const GRAVEST_FIRST = ["alarm", "caution", "waiting", "calm"];
 
 // The risk in a forecast from a late lab's last assay may be long past, so it raises no alarm.
@@ -49,8 +50,13 @@ export function overviewPage(key) {
     more.textContent = `Show more (${found.length - most} left)`;
   }
 
-  const heading = h("div.heading", h("div", h("h1", "Streams"), tally), h("div.controls", field("Find a stream", search)));
-  return { title: "Streams", element: h("div.narrow", heading, rows, more), load, draw };
+  const heading = h(
+    "div.heading",
+    h("div", h("h1", "Streams"), tally),
+    h("div.controls", field("Find a stream", search)),
+  );
+  const pause = () => PAUSE_MS_A_STREAM * (streams?.length ?? 0);
+  return { title: "Streams", element: h("div.narrow", heading, rows, more), load, draw, pause };
 }
 
 function nothing(streams, key) {
@@ -66,7 +72,7 @@ function nothing(streams, key) {
 function row(stream) {
   const clock = new PlantClock(stream);
   const newest = Math.max(...stream.outlook.map((target) => Date.parse(target.origin) || -Infinity));
-  const [first, ...others] = stream.health;
+  const first = stream.health.find((trouble) => statusLevel(trouble.status) === "caution") ?? stream.health[0];
   const gravity = (target) => GRAVEST_FIRST.indexOf(riskOf(stream, target));
   const targets = [...stream.outlook].sort((a, b) => gravity(a) - gravity(b));
   const units = new Map(stream.variables.map((variable) => [variable.name, variable.unit]));
@@ -75,18 +81,20 @@ function row(stream) {
     h(
       "div",
       h("h2", h("a", { href: link({ stream: stream.name }) }, stream.name)),
-      h("p.facts", `Every ${span(clock.interval)} · `, isFinite(newest) ? `last assay ${age(newest)} ago` : "no assays yet"),
+      h("p.facts", `Every ${clock.every} · `, isFinite(newest) ? `last assay ${age(newest)} ago` : "no assays yet"),
     ),
     h(
       "ul.latest",
-      targets.slice(0, TARGETS_A_STREAM).map((target) => latest(target, units.get(target.variable), riskOf(stream, target))),
+      targets
+        .slice(0, TARGETS_A_STREAM)
+        .map((target) => latest(target, units.get(target.variable), riskOf(stream, target))),
       targets.length > TARGETS_A_STREAM && h("li.note", `and ${targets.length - TARGETS_A_STREAM} more`),
     ),
     h(
       "p.health",
-      statusBadge(stream.status),
-      h("span", first ? clock.retell(first.message) : h("span.note", "Assays and models are in order.")),
-      others.length > 0 && h("span.note", `And ${others.length} more.`),
+      statusBadge(first?.status ?? stream.status),
+      first && h("span", clock.retell(first.message)),
+      stream.health.length > 1 && h("span.note", `And ${stream.health.length - 1} more.`),
     ),
   );
 }

@@ -16,7 +16,9 @@ function loadPlotly() {
       event.target.remove();
       reject(new Problem());
     }
-    document.head.append(h("script", { src: new URL("plotly.min.js", import.meta.url), onload: resolve, onerror: failed }));
+    document.head.append(
+      h("script", { src: new URL("plotly.min.js", import.meta.url), onload: resolve, onerror: failed }),
+    );
   });
   return loading;
 }
@@ -33,7 +35,14 @@ export async function plot(element, traces, { xaxis, yaxis, margin, ...rest }) {
   await loadPlotly();
   if (!element.clientWidth) return;
   const { muted, ink, grid, rule, card, em, family } = look();
-  const axis = { type: "linear", fixedrange: true, zeroline: false, gridcolor: grid, linecolor: rule, automargin: false };
+  const axis = {
+    type: "linear",
+    fixedrange: true,
+    zeroline: false,
+    gridcolor: grid,
+    linecolor: rule,
+    automargin: false,
+  };
   const layout = {
     width: element.clientWidth,
     height: element.clientHeight,
@@ -46,7 +55,7 @@ export async function plot(element, traces, { xaxis, yaxis, margin, ...rest }) {
     hovermode: "closest",
     hoverlabel: { bgcolor: card, bordercolor: rule, font: { family, size: 0.85 * em, color: ink }, align: "left" },
     xaxis: { ...axis, showgrid: false, showline: true, ticks: "outside", tickcolor: rule, tickangle: 0, ...xaxis },
-    yaxis: { ...axis, nticks: 6, ticklabelstandoff: 4, exponentformat: "e", ...yaxis },
+    yaxis: { ...axis, nticks: 6, ticklabelstandoff: 4, tickformat: ".7~g", ...yaxis },
     ...rest,
   };
   const picture = JSON.stringify([traces, layout]);

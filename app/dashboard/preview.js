@@ -7,8 +7,16 @@ import { PlantClock, span } from "./times.js";
 
 export function previewPanel(targetsChanged) {
   const [facts, remarks, columns] = [h("dl.understood"), h("div.notices"), scroller("Columns")];
-  const every = h("input", { type: "checkbox", checked: true, "aria-label": "Forecast every column", onchange: tickAll });
-  const advice = h("p.note", "Tick the lab results to forecast. The other columns become inputs, which only inform. Spec limits are optional.");
+  const every = h("input", {
+    type: "checkbox",
+    checked: true,
+    "aria-label": "Forecast every column",
+    onchange: tickAll,
+  });
+  const advice = h(
+    "p.note",
+    "Tick the lab results to forecast. The other columns become inputs, which only inform. Spec limits are optional.",
+  );
   const element = h("section.card", { hidden: true }, h("h2", "What was understood"), facts, remarks, advice, columns);
   let choices = []; // for each column of a new stream
   let listed;
@@ -37,13 +45,18 @@ export function previewPanel(targetsChanged) {
     const clock = new PlantClock(receipt.settings);
     element.hidden = false;
     advice.hidden = !isNew;
-    fill(facts, factsOf(receipt, clock, isNew).map(([label, value]) => value && h("div", h("dt", label), h("dd", value))));
+    fill(
+      facts,
+      factsOf(receipt, clock, isNew).map(([label, value]) => value && h("div", h("dt", label), h("dd", value))),
+    );
     fill(remarks, remarksOn(receipt));
     // The table holds the user's choices, so it stays for as long as the file reads the same.
     const reads = JSON.stringify([isNew, receipt.variables]);
     if (listed === reads) return;
     listed = reads;
-    choices = isNew ? receipt.variables.map((seen) => choices.find((each) => each.name === seen.name) ?? choiceFor(seen)) : [];
+    choices = isNew
+      ? receipt.variables.map((seen) => choices.find((each) => each.name === seen.name) ?? choiceFor(seen))
+      : [];
     every.checked = ticked().length === choices.length;
     const row = (seen, place) => [
       [seen.name, h("small", seen.unit)],
@@ -54,7 +67,9 @@ export function previewPanel(targetsChanged) {
       clock.slot(seen.last),
     ];
     const asked = isNew ? [["Forecast ", every], "Spec low", "Spec high"] : [];
-    columns.replaceChildren(table(["Column", ...asked, "Values", "Least", "Most", "Newest"], receipt.variables.map(row)));
+    columns.replaceChildren(
+      table(["Column", ...asked, "Values", "Least", "Most", "Newest"], receipt.variables.map(row)),
+    );
   }
 
   const limitOf = (input) => (input.value === "" ? null : input.valueAsNumber);
@@ -82,7 +97,7 @@ function factsOf({ understood, settings, stored, corrected, unchanged }, clock, 
     ["Stream", isNew ? "New" : `Exists: ${stored} new, ${corrected} corrected, ${unchanged} unchanged`],
     ["Rows", understood.rows?.toLocaleString("en")],
     [`Period, in ${clock.zone}`, first && `${clock.full(first)} to ${clock.full(last)}`],
-    ["Sampled every", span(clock.interval)],
+    ["Sampled every", clock.every],
     ["Forecast", `${span(settings.horizon * clock.interval)} ahead`],
     ["Times", understood.time_column && `“${understood.time_column}”, as ${understood.time_form}`],
     ["Decimal mark", understood.decimal],
@@ -94,8 +109,10 @@ function factsOf({ understood, settings, stored, corrected, unchanged }, clock, 
 function remarksOn({ understood, ignored, corrected, flagged_count: flagged }) {
   const averaged = understood.replicates_averaged;
   return [
-    corrected > 0 && notice("caution", `${count(corrected, "stored value")} will be corrected. The old ones stay in the history.`),
-    flagged > 0 && notice("caution", `${count(flagged, "value")} will be flagged as impossible, or ignored as already corrected.`),
+    corrected > 0 &&
+      notice("caution", `${count(corrected, "stored value")} will be corrected. The old ones stay in the history.`),
+    flagged > 0 &&
+      notice("caution", `${count(flagged, "value")} will be flagged as impossible, or ignored as already corrected.`),
     ignored.length > 0 && notice("waiting", `Not used: ${ignored.join(", ")}.`),
     averaged > 0 && notice("waiting", `${count(averaged, "replicate")} averaged.`),
   ];

@@ -20,8 +20,17 @@ export function readingOptions(changed) {
     sheet: ["Sheet", text("Its name")],
     encoding: ["Encoding", text("Such as cp1252")],
   };
-  const zones = h("datalist", { id: "zones" }, options([...new Set([here, "UTC", ...Intl.supportedValuesOf("timeZone")])].map((zone) => [zone])));
-  const fields = h("div.fields", { onchange: changed }, Object.values(controls).map((pair) => field(...pair)), zones);
+  const zones = h(
+    "datalist",
+    { id: "zones" },
+    options([...new Set([here, "UTC", ...Intl.supportedValuesOf("timeZone")])].map((zone) => [zone])),
+  );
+  const fields = h(
+    "div.fields",
+    { onchange: changed },
+    Object.values(controls).map((pair) => field(...pair)),
+    zones,
+  );
   const details = h("details", h("summary", "How to read the file"), fields);
   const skip = h("input", { type: "checkbox", onchange: changed });
   const skipping = h("label.tick", { hidden: true }, skip, "Leave out what can’t be read, and load the rest");
@@ -29,7 +38,8 @@ export function readingOptions(changed) {
 
   // A fix names an option as a query and a command line have it. Here it is a field with a label.
   const OPTION = /the option (\w+) \(--[\w-]+\)/g;
-  const retell = (fix) => fix.replace(OPTION, (whole, name) => (controls[name] ? `“${controls[name][0]}” below` : whole));
+  const retell = (fix) =>
+    fix.replace(OPTION, (whole, name) => (controls[name] ? `“${controls[name][0]}” below` : whole));
 
   function show(headline, errors, total) {
     const asked = errors.flatMap((error) => [error.field, ...[...error.fix.matchAll(OPTION)].map((found) => found[1])]);
@@ -37,9 +47,13 @@ export function readingOptions(changed) {
       control.setAttribute("aria-invalid", asked.includes(name));
       details.open ||= asked.includes(name);
     }
-    skipping.hidden = !skip.checked && !errors.some((error) => error.row);
-    if (errors.length === 1 && errors[0].message === headline) {
-      return fill(problems, notice("caution", h("b", headline), " ", retell(errors[0].fix), " ", h("span.note", placeOf(errors[0]))));
+    const aboutTheWhole = errors[0]?.message === headline;
+    skipping.hidden = !skip.checked && (aboutTheWhole || !errors.some((error) => error.row));
+    if (aboutTheWhole && errors.length === 1) {
+      return fill(
+        problems,
+        notice("caution", h("b", headline), " ", retell(errors[0].fix), " ", h("span.note", placeOf(errors[0]))),
+      );
     }
     const rows = errors.slice(0, MOST_ERRORS).map((error) => [placeOf(error), error.message, retell(error.fix)]);
     fill(
@@ -56,7 +70,8 @@ export function readingOptions(changed) {
       on_error: skip.checked ? "skip" : "refuse",
     }),
     showRefusal: ({ message, errors = [] }) => show(message, errors, errors.length),
-    showRejected: ({ rejected, rejected_count: total }) => show(total > 0 && `${count(total, "value")} will be left out.`, rejected, total),
+    showRejected: ({ rejected, rejected_count: total }) =>
+      show(total > 0 && `${count(total, "value")} will be left out.`, rejected, total),
   };
 }
 

@@ -20,7 +20,12 @@ export function signInPage(signedIn, refusal) {
     field("API key", key),
     h("label.tick", lasting, "Stay signed in on this computer"),
     h("button.primary", "Sign in"),
-    h("p.note", "The first start of the service shows an admin key. ", h("code", "assaycast keys create"), " makes more."),
+    h(
+      "p.note",
+      "The first start of the service shows an admin key. ",
+      h("code", "assaycast keys create"),
+      " makes more.",
+    ),
   );
   return { title: "Sign in", element };
 }

@@ -10,7 +10,7 @@ const STATUSES = {
   stale: ["caution", "Lab late"],
   degraded: ["caution", "Degraded"],
   warming_up: ["waiting", "Warming up"],
-  ok: ["calm", "OK"],
+  ok: ["calm", "Forecasts OK"],
 };
 
 export const sign = (level) => h("span.sign", { "aria-hidden": "true" }, SIGNS[level]);

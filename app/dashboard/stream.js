@@ -22,7 +22,11 @@ const LEGEND = {
 export function streamPage(name, key) {
   const frame = streamFrame(name, null, key);
   const grid = h("div.targets");
-  const legend = h("ul.legend", { hidden: true }, Object.entries(LEGEND).map(([mark, text]) => h(`li.${mark}`, text)));
+  const legend = h(
+    "ul.legend",
+    { hidden: true },
+    Object.entries(LEGEND).map(([mark, text]) => h(`li.${mark}`, text)),
+  );
   let stream, layout, choices, cards, loaded;
   const chosen = (what) => Number(choices[what].control.value);
 
@@ -44,7 +48,11 @@ export function streamPage(name, key) {
     }
 
     // The past is read again only when something changed.
-    const wanted = JSON.stringify([forecasts.map((row) => [row.revision, row.model]), chosen("slots"), chosen("ahead")]);
+    const wanted = JSON.stringify([
+      forecasts.map((row) => [row.revision, row.model]),
+      chosen("slots"),
+      chosen("ahead"),
+    ]);
     try {
       if (loaded !== wanted) await Promise.all(cards.map((card) => loadPast(card, forecasts)));
       loaded = wanted;
@@ -88,6 +96,11 @@ function choicesFor(stream) {
     first,
     slots: periodChoice(stream, 48),
     ahead: choice("Past forecasts", "ahead", steps),
-    level: choice("Band", "level", [0.5, 0.8, 0.9, 0.95].map((level) => [level, percent(level)]), 0.9),
+    level: choice(
+      "Band",
+      "level",
+      [0.5, 0.8, 0.9, 0.95].map((level) => [level, percent(level)]),
+      0.9,
+    ),
   };
 }

@@ -9,14 +9,19 @@ const TICK_STEPS = [
 ];
 
 /** An ISO 8601 duration, as the service writes one. */
-export function duration(text) {
+function duration(text) {
   const parts = text.match(/^P(?:(\d+)D)?(?:T(?:(\d+)H)?(?:(\d+)M)?(?:(\d+)S)?)?$/).slice(1);
   return [DAY, HOUR, MINUTE, SECOND].reduce((sum, unit, place) => sum + unit * (parts[place] ?? 0), 0);
 }
 
 /** A length of time in its largest sensible unit. */
 export function span(length) {
-  const units = [[365 * DAY, "years"], [DAY, "days"], [HOUR, "h"], [MINUTE, "min"]];
+  const units = [
+    [365 * DAY, "years"],
+    [DAY, "days"],
+    [HOUR, "h"],
+    [MINUTE, "min"],
+  ];
   const fits = ([unit]) => length >= 2 * unit || length === unit;
   const [unit, name] = units.find(fits) ?? [SECOND, "s"];
   return length === unit ? `1 ${name.replace(/(.)s$/, "$1")}` : `${Math.round((10 * length) / unit) / 10} ${name}`;
@@ -48,6 +53,7 @@ export class PlantClock {
   constructor({ timezone, interval }) {
     [this.zone, this.#offsets] = zoneNamed(timezone ?? "UTC");
     this.interval = duration(interval);
+    this.every = { [HOUR]: "hour", [DAY]: "day" }[this.interval] ?? span(this.interval);
   }
 
   #offset(time) {

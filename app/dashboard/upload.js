@@ -8,22 +8,37 @@ import { readingOptions } from "./reading.js";
 import { link } from "./route.js";
 import { notice } from "./status.js";
 
+const EXAMPLE = "time,CaO [%],SiO2 [%]\n2026-03-01 08:00,11.2,8.41\n2026-03-01 09:00,11.3,8.38";
+
 export function uploadPage(stream, key) {
   const name = h("input", { value: stream, required: true, maxlength: 200, onchange: () => check() });
   const picker = h("input", { type: "file", onchange: () => take(picker.files[0]) });
-  const [prompt, hint] = [h("b", "Drop a lab file here, or choose one"), h("span.note", "CSV or xlsx, with a column of times")];
+  const [prompt, hint] = [
+    h("b", "Drop a lab file here, or choose one"),
+    h("span.note", "CSV or xlsx, with a column of times"),
+  ];
   const drop = h("label.drop", picker, prompt, hint);
   const reading = readingOptions(() => check());
   const preview = previewPanel(() => check());
   const progress = h("span.note", { role: "status" });
-  const confirm = h("button.primary", { type: "button", disabled: true, onclick: store });
+  const confirm = h("button.primary", { type: "button", disabled: true, hidden: true, onclick: store });
   const about = h("div.stack", { hidden: true }, h("div.fields", field("Stream", name)), reading.element);
   const actions = h("div.actions", confirm, progress);
-  const first = h("section.card", h("h1", "Load a lab file"), drop, about);
-  const element = h("div.steps", { ondragover: hover, ondragleave: hover, ondrop: hover }, first, preview.element, actions);
+  const example = h(
+    "div.note",
+    h("p", "A file as your lab exports it will usually do. The plainest looks like this:"),
+    h("pre", EXAMPLE),
+  );
+  const first = h("section.card", h("h1", "Load a lab file"), drop, example, about);
+  const element = h(
+    "div.steps",
+    { ondragover: hover, ondragleave: hover, ondrop: hover },
+    first,
+    preview.element,
+    actions,
+  );
   let file, suggested, isNew;
   let turn = 0; // answers may come out of order, and only the newest counts
-  confirm.hidden = true;
 
   function hover(event) {
     event.preventDefault();
@@ -44,7 +59,7 @@ export function uploadPage(stream, key) {
     fill(prompt, chosen.name);
     fill(hint, "Drop or choose another file to replace it");
     drop.classList.add("chosen");
-    about.hidden = false;
+    [example.hidden, about.hidden] = [true, false];
     preview.forget();
     check();
   }
@@ -73,11 +88,14 @@ export function uploadPage(stream, key) {
       const changes = receipt.stored + receipt.corrected;
       confirm.hidden = false;
       confirm.textContent = isNew ? "Create the stream and forecast" : `Store ${count(changes, "value")}`;
-      settle(changes ? "Nothing is stored until you confirm." : "The stream has all of these values already.", changes > 0);
+      settle(
+        changes ? "Nothing is stored until you confirm." : "The stream has all of these values already.",
+        changes > 0,
+      );
     } catch (error) {
       if (mine !== turn) return;
       // The columns that were ticked may not be columns any more, when the file is read another way.
-      if (error.errors?.[0]?.field === "targets" && preview.targets()) return preview.forget(), check();
+      if (error.errors?.[0]?.field === "targets" && preview.targets()) return (preview.forget(), check());
       preview.element.hidden = confirm.hidden = true;
       reading.showRefusal(error);
       settle();
@@ -101,6 +119,7 @@ export function uploadPage(stream, key) {
     about.inert = preview.element.inert = picker.disabled = false;
   }
 
-  if (key.scope === "read") first.replaceChildren(h("h1", "Load a lab file"), notice("waiting", "This key may only read."));
+  if (key.scope === "read")
+    first.replaceChildren(h("h1", "Load a lab file"), notice("waiting", "This key may only read."));
   return { title: "Load a lab file", element };
 }
