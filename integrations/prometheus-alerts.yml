@@ -1,0 +1,87 @@
+# Example alert rules. docs/monitoring.md says what to do about each.
+# Streams' metrics are aggregated without `instance`, since every API server reports the same streams.
+groups:
+  - name: assaycast-service
+    rules:
+      - alert: AssaycastDown
+        expr: up{job="assaycast"} == 0
+        for: 2m
+        labels: { severity: critical }
+        annotations:
+          summary: "{{ $labels.instance }} does not answer, or refuses Prometheus's key."
+
+      - alert: AssaycastDatabaseAway
+        expr: assaycast_database_up == 0
+        for: 1m
+        labels: { severity: critical }
+        annotations:
+          summary: "{{ $labels.instance }} cannot reach its database, so no assay is stored."
+
+      - alert: AssaycastServerErrors
+        expr: sum by (route) (rate(assaycast_http_requests_total{status=~"5..", route!="/readyz"}[5m])) > 0
+        for: 10m
+        labels: { severity: warning }
+        annotations:
+          summary: "{{ $labels.route }} keeps failing."
+
+      # A counter appears with its first request, which `increase` alone would miss.
+      - alert: AssaycastAssaysRefused
+        expr: |
+          sum by (status) (
+            increase(assaycast_http_requests_total{method="POST", route="/streams/{stream}/assays", status=~"4.."}[1h]) > 0
+            or (
+              assaycast_http_requests_total{method="POST", route="/streams/{stream}/assays", status=~"4.."}
+              unless assaycast_http_requests_total offset 1h
+            )
+          )
+        labels: { severity: warning }
+        annotations:
+          summary: "Assays were refused with status {{ $labels.status }} in the last hour."
+
+      - alert: AssaycastTrainingFails
+        expr: max by (stream) (assaycast_trouble{code="training_failed"})
+        for: 15m
+        labels: { severity: warning }
+        annotations:
+          summary: "Training of {{ $labels.stream }} keeps failing."
+
+      - alert: AssaycastTrainingOverdue
+        expr: max by (stream) (assaycast_trouble{code="training_overdue"})
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: "No worker has trained {{ $labels.stream }}."
+
+  - name: assaycast-plant
+    rules:
+      # A forecast from a late lab's last assay may be about hours that are long past.
+      - alert: AssaycastOffSpecLikely
+        expr: |
+          max by (stream, variable) (assaycast_off_spec_probability) >= 0.5
+          unless on (stream, variable) assaycast_trouble{code="lab_late"}
+        labels: { severity: warning }
+        annotations:
+          summary: "{{ $labels.variable }} in {{ $labels.stream }} has a {{ $value | humanizePercentage }} risk of leaving its spec."
+
+      - alert: AssaycastLabLate
+        expr: |
+          min by (stream, variable) (assaycast_assay_age_seconds)
+          and on (stream, variable) assaycast_trouble{code="lab_late"}
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: "The last assay of {{ $labels.variable }} in {{ $labels.stream }} is {{ $value | humanizeDuration }} old."
+
+      - alert: AssaycastForecastInDoubt
+        expr: max by (stream, variable, code) (assaycast_trouble{code=~"stuck|dead_input|unfamiliar_inputs|forecast_failed"})
+        for: 15m
+        labels: { severity: warning }
+        annotations:
+          summary: "The forecast of {{ $labels.variable }} in {{ $labels.stream }} is in doubt: {{ $labels.code }}."
+
+      - alert: AssaycastNoSkill
+        expr: max by (stream, variable) (assaycast_live_skill) < -0.1
+        for: 12h
+        labels: { severity: info }
+        annotations:
+          summary: "Forecasts of {{ $labels.variable }} in {{ $labels.stream }} do worse than repeating the last assay."
