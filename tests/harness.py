@@ -177,6 +177,13 @@ def ok(response):
     return response.json() if response.content else None
 
 
+def pages(client, url):
+    while url:
+        reply = client.get(url)
+        yield ok(reply)
+        url = reply.links.get("next", {}).get("url")
+
+
 def iso(moment):
     return moment.astimezone(UTC).isoformat().replace("+00:00", "Z")
 

@@ -1,7 +1,8 @@
 """What the list routes share: the period, paging, and CSV."""
 
+import asyncio
 import tempfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from typing import IO, Annotated, Any, Literal
@@ -14,6 +15,7 @@ from app.labfiles import parse_time, write_csv
 from app.service import clock
 from app.service.ledger import Ledger
 from app.service.reading import moment
+from app.service.view import View
 
 PAGE, LONGEST_PAGE = 10_000, 100_000
 TIME = "ISO 8601, or epoch milliseconds."
@@ -23,6 +25,14 @@ VariableFilter = Annotated[str | None, Query(description="Only this variable.")]
 HorizonFilter = Annotated[int | None, Query(ge=1, le=10_000, description="Only this many slots ahead.")]
 Limit = Annotated[int | None, Query(ge=1, le=LONGEST_PAGE, description="Rows a page. The `Link` header has the next.")]
 AS_CSV: dict[int | str, Any] = {200: {"content": {"text/csv": {"schema": {"type": "string"}}}}}
+
+
+async def in_turns(views: list[View]) -> AsyncIterator[View]:
+    """Let other requests be answered while a thousand streams are gone through."""
+    for count, view in enumerate(views, 1):
+        yield view
+        if count % 20 == 0:
+            await asyncio.sleep(0)
 
 
 def json_response(document: Any, status: int = 200, headers: dict[str, str] | None = None) -> Response:

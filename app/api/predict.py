@@ -12,7 +12,7 @@ from fastapi import APIRouter, Query, Request, Response
 from app.api import shapes
 from app.api.access import Caller, Reader
 from app.api.board import Board
-from app.api.lists import TIME, HorizonFilter, VariableFilter
+from app.api.lists import TIME, HorizonFilter, VariableFilter, in_turns
 from app.service import clock
 from app.service.errors import refuse_field
 from app.service.issuing import LEVEL, at_level
@@ -110,7 +110,7 @@ async def predict(
             raise refuse_field("not-found", "variable", f"There is no variable “{variable}”.", "Use its declared name.")
 
     parts = []
-    for view in views:
+    async for view in in_turns(views):
         slot: int | Literal["now"] | None = "now" if time == "now" else None
         if time is not None and slot is None:
             slot = moment(time, view.settings.timezone, "time")

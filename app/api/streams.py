@@ -8,7 +8,7 @@ from fastapi import APIRouter, Query, Request, Response
 
 from app.api import bodies, shapes
 from app.api.access import Admin, Caller, Reader, Writer
-from app.api.lists import PAGE, Limit, json_response, page_response
+from app.api.lists import PAGE, Limit, in_turns, json_response, page_response
 from app.service import clock, schedule, streams
 from app.service.ledger import Ledger, changing, viewing
 from app.service.reading import moment
@@ -58,7 +58,7 @@ async def list_streams(
 ) -> Response:
     """Every stream that the key reaches, by name, with its settings and health."""
     views, size = [view for view in caller.board.reachable(caller.key) if view.row.name >= cursor], limit or PAGE
-    rows = [view.describe(clock.now()) for view in views[:size]]
+    rows = [view.describe(clock.now()) async for view in in_turns(views[:size])]
     return page_response(request, rows, views[size].row.name if len(views) > size else None)
 
 

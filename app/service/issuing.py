@@ -9,7 +9,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from app.forecasting import LOOKBACK_SLOTS, MAX_LEAD, Forecast, History, Model, assays_needed, forecast
+from app.forecasting import LOOKBACK_SLOTS, MAX_LEAD, Forecast, History, Model, assays_needed, forecast, suspects
 from app.forecasting.history import Floats
 from app.service import clock, outlook, record, schedule
 from app.service.gridding import lay_out, limits
@@ -171,6 +171,8 @@ def _doubts(target: str, history: History, made: Forecast) -> dict[str, str]:
     own = history.values[:, [variable.name for variable in history.variables].index(target)]
     if run := stuck_run(own[np.isfinite(own)]):
         doubts["stuck"] = f"{target} is stuck: its last {run} assays are all {made.last_value:g}."
+    if suspects(own)[made.origin - history.first_slot]:
+        doubts["suspect_assay"] = f"The newest assay of {target}, {made.last_value:g}, looks like a slip or a shutdown."
     if made.dead_inputs:
         doubts["dead_input"] = f"The model of {target} needs {', '.join(made.dead_inputs)}, which stopped arriving."
     if made.unfamiliar_inputs:

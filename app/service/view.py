@@ -3,7 +3,8 @@
 from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
-from app.service import clock, health, outlook
+from app.service import clock, outlook
+from app.service.health import Health, assess
 from app.service.issuing import LEVEL
 from app.service.ledger import stored_settings
 from app.service.outlook import Outlook
@@ -31,12 +32,18 @@ class View:
         self.settings = stored_settings(row.settings)
         self.outlooks = outlook.load(row.outlooks) if outlooks is None else outlooks
         self.database_away = database_away
+        self._description: tuple[dict[str, Any], int] = {}, clock.DAWN
 
-    def health(self, now: int) -> health.Health:
-        return health.assess(self.row, self.settings, self.outlooks, now, self.database_away)
+    def health(self, now: int) -> Health:
+        return assess(self.row, self.settings, self.outlooks, now, self.database_away)
 
     def describe(self, now: int) -> dict[str, Any]:
-        state = self.health(now)
+        if self._description[1] <= now:
+            state = self.health(now)
+            self._description = self._describe(state), state.holds_until
+        return self._description[0]
+
+    def _describe(self, state: Health) -> dict[str, Any]:
         status, reason = state.verdict()
         return {
             "name": self.row.name,

@@ -11,7 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 import xlsxwriter
 
-from tests.harness import ADMIN_KEY, Stream, as_csv, hours_ago, iso, ok, sample, simulated_samples
+from tests.harness import ADMIN_KEY, Stream, as_csv, hours_ago, iso, ok, pages, sample, simulated_samples
 
 
 def counts(receipt):
@@ -23,13 +23,6 @@ def stored(stream, **query):
         (row["time"], row["variable"], row["value"], row["qualifier"], row["quality"])
         for row in stream.get("assays", **query)
     ]
-
-
-def pages(client, url):
-    while url:
-        reply = client.get(url)
-        yield ok(reply)
-        url = reply.links.get("next", {}).get("url")
 
 
 def test_each_form_of_value_is_stored_as_it_was_meant(api):
@@ -120,6 +113,7 @@ def test_a_slipped_decimal_point_is_flagged_and_barely_moves_the_forecast(api):
     before = stream.trained()[1]["value"]
     assert counts(stream.post(sample(0, CaO=10 * samples[-1]["values"]["CaO"])))[3] == ["suspect"]
     assert stream.get("assays")[-1]["flag"] == "suspect"
+    assert [each["code"] for each in stream.get()["health"]] == ["suspect_assay"]
     assert stream.predict()[0]["origin"] == iso(hours_ago(0))
     assert stream.predict()[0]["value"] == pytest.approx(before, abs=0.4)
 

@@ -5,7 +5,7 @@ import csv
 import numpy as np
 import pytest
 
-from tests.harness import Stream, hours_ago, iso, ok, sample, simulated_samples, simulated_variables
+from tests.harness import Stream, hours_ago, iso, ok, pages, sample, simulated_samples, simulated_variables
 
 SAMPLES = simulated_samples(212, names=["CaO", "SiO2"])
 
@@ -85,11 +85,8 @@ def test_a_forecast_issued_after_its_assay_was_known_never_counts(loaded):
 
 
 def test_the_record_pages_filters_and_exports(followed):
-    whole, paged, url = followed.get("forecasts"), [], f"{followed.path}/forecasts?limit=5"
-    while url:
-        reply = followed.client.get(url)
-        paged, url = paged + ok(reply), reply.links.get("next", {}).get("url")
-    assert paged == whole
+    whole = followed.get("forecasts")
+    assert [row for page in pages(followed.client, f"{followed.path}/forecasts?limit=5") for row in page] == whole
     since = iso(hours_ago(3))
     assert followed.get("forecasts", horizon=2, **{"from": since}) == [
         row for row in whole if row["horizon"] == 2 and row["time"] >= since
@@ -105,3 +102,13 @@ def test_a_change_of_interval_rescores_nothing(followed):
     followed.patch(interval="PT4H")
     followed.trained()
     assert [row for row in followed.get("forecasts") if row in before] == before
+
+
+def test_models_page_newest_first(loaded):
+    for _ in range(2):
+        ok(loaded.client.post(f"{loaded.path}/retrain"))
+        loaded.trained()
+    whole = loaded.get("models")
+    assert [model["active"] for model in whole] == [True] * 2 + [False] * 4
+    assert list(pages(loaded.client, f"{loaded.path}/models?limit=4")) == [whole[:4], whole[4:]]
+    assert loaded.get("models", active=True) == whole[:2]
