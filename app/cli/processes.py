@@ -1,5 +1,6 @@
 """Start the API and worker processes, keep them running, and leave none behind."""
 
+import gc
 import logging
 import multiprocessing
 import os
@@ -96,7 +97,11 @@ def api_process() -> "ASGIApp":
 
     from app.api.application import create_app
 
-    return create_app(config)
+    app = create_app(config)
+    # A large request makes millions of small objects. By default the collector would walk the whole program for them.
+    gc.freeze()
+    gc.set_threshold(100_000)
+    return app
 
 
 def _worker_process(heart: Connection) -> None:

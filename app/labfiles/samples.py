@@ -4,6 +4,7 @@ import json
 import math
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -55,17 +56,11 @@ class _Sample(NamedTuple):
     after: int
     values: tuple[tuple[str, Any], ...]
 
+    def path(self, name: str) -> str:
+        return f"samples[{self.position}].values.{name}"
 
-class _Entry(NamedTuple):
-    value: float
-    qualifier: int
-    quality: int
-    sample: _Sample
-    name: str
 
-    @property
-    def path(self) -> str:
-        return f"samples[{self.sample.position}].values.{self.name}"
+_Entry = tuple[float, int, int, _Sample, str]  # value, qualifier, quality, and where it was given
 
 
 def read_json(data: bytes, expected: Sequence[Expected], options: ReadOptions) -> Reading:
@@ -84,7 +79,7 @@ def read_json(data: bytes, expected: Sequence[Expected], options: ReadOptions) -
 
     names = match_names(given_names, expected)
     variables = {variable.name: variable for variable in expected}
-    entries = defaultdict(list)
+    entries: dict[str, list[_Entry]] = defaultdict(list)
     not_measured = 0
     for sample in samples:
         repeated = _repeated_keys(sample.values)
@@ -96,11 +91,11 @@ def read_json(data: bytes, expected: Sequence[Expected], options: ReadOptions) -
                     fix = f"Declare it, or add it as an alias of one of {listed(variables)}."
                     raise _Fault("unknown_variable", f"{quoted(name)} is not a variable of the stream.", fix)
                 if found := _read_measurement(given, variables[names[name]], options):
-                    entries[names[name]].append(_Entry(*found, sample, name))
+                    entries[names[name]].append((*found, sample, name))
                 else:
                     not_measured += 1
             except _Fault as fault:
-                rejections.add(fault.at(f"samples[{sample.position}].values.{name}"))
+                rejections.add(fault.at(sample.path(name)))
 
     series = {name: _series(found, rejections) for name, found in entries.items()}
     understood = {"format": "json", "samples": len(items), "variables": names}
@@ -168,6 +163,8 @@ def _read_sample(position: int, item: Any, options: ReadOptions) -> _Sample:
 
 def _read_measurement(given: Any, variable: Expected, options: ReadOptions) -> tuple[float, int, int] | None:
     """The value, qualifier and quality, or None if nothing was measured."""
+    if type(given) is float and math.isfinite(given) and given not in variable.missing_values:  # nearly all are
+        return given, 0, GOOD
     qualifier, quality = 0, GOOD
     if isinstance(given, tuple):
         fields = _fields(given, ("value",), ("qualifier", "quality"))
@@ -217,23 +214,20 @@ def _shown(given: Any) -> str:
 
 
 def _series(entries: list[_Entry], rejections: Rejections) -> Series:
-    time = np.array([entry.sample.before for entry in entries], np.int64)
-    if any(entry.sample.before != entry.sample.after for entry in entries):
-        time, unsettled = settle_clock_changes(time, np.array([entry.sample.after for entry in entries]))
-        for index in np.flatnonzero(unsettled):
-            sample = entries[index].sample
+    values, qualifiers, qualities, samples, names = zip(*entries, strict=True)
+    time = np.array([sample.before for sample in samples], np.int64)
+    settled = np.arange(len(time))
+    if any(sample.before != sample.after for sample in samples):
+        time, unsettled = settle_clock_changes(time, np.array([sample.after for sample in samples]))
+        for sample in compress(samples, unsettled):
             rejections.add(_Fault(*BadTime("clock_change", sample.time).parts).at(f"samples[{sample.position}].time"))
-        time, entries = time[~unsettled], [entries[index] for index in np.flatnonzero(~unsettled)]
+        settled = settled[~unsettled]
 
-    given = Series(
-        time,
-        np.array([entry.value for entry in entries], np.float64),
-        np.array([entry.qualifier for entry in entries], np.int8),
-        np.array([entry.quality for entry in entries], np.int8),
-    )
+    marks = np.array([qualifiers, qualities], np.int8)[:, settled]
+    given = Series(time[settled], np.array(values, np.float64)[settled], *marks)
     merged = merge(given)
-    if len(merged.conflicts):
-        for one, other in zip(merged.conflicts, merged.rivals, strict=True):
-            message = describe_conflict(given, one, other, entries[other].path)
-            rejections.add(_Fault("conflict", message, "Send one value for each time.").at(entries[one].path))
+    for one, other in zip(merged.conflicts, merged.rivals, strict=True):
+        here, there = (samples[index].path(names[index]) for index in settled[[one, other]])
+        message = describe_conflict(given, one, other, there)
+        rejections.add(_Fault("conflict", message, "Send one value for each time.").at(here))
     return merged.series

@@ -32,12 +32,14 @@ def add(
 def newest_first(
     connection: Connection, variable_ids: Collection[int], before: int | None, only_active: bool, limit: int
 ) -> list[Row[*tuple[Any, ...]]]:
-    columns = [column for column in models.c if column.name != "arrays"]
-    query = select(*columns, _IS_ACTIVE.label("active")).order_by(models.c.id.desc()).limit(limit)
+    query = select(models.c.id).order_by(models.c.id.desc()).limit(limit)
     if before is not None:
         query = query.where(models.c.id < before)
     if only_active:
         query = query.where(_IS_ACTIVE)
     # One variable at a time walks the index backwards, and so never reads the years before the page.
-    rows = [row for id in variable_ids for row in connection.execute(query.where(models.c.variable_id == id))]
-    return sorted(rows, key=lambda row: -row.id)[:limit]
+    ids = [id for each in variable_ids for id in connection.scalars(query.where(models.c.variable_id == each))]
+    columns = [column for column in models.c if column.name != "arrays"]
+    page = models.c.id >= min(sorted(ids)[-limit:], default=0), models.c.id <= max(ids, default=0)
+    rows = select(*columns, _IS_ACTIVE.label("active")).where(_OF_VARIABLES, *page).order_by(models.c.id.desc())
+    return list(connection.execute(rows.where(_IS_ACTIVE) if only_active else rows, {"ids": list(variable_ids)}))
