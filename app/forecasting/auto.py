@@ -68,8 +68,11 @@ class AutoMachine:
         own = {(0, lag * self.own.gap) for lag in range(CHANGES + 1)}
         return [(self.names[column], lag) for column, lag in sorted(own | set(map(tuple, self.kept.tolist())))]
 
-    def predict(self, history: History, rows: Integers) -> Floats:
-        """The (leads, rows, horizon) forecasts from each of `rows`, having seen 0, 1, … further slots of the tags."""
+    def predict(self, history: History, rows: Integers, without: str | None = None) -> Floats:
+        """The (leads, rows, horizon) forecasts from each of `rows`, having seen 0, 1, … further slots of the tags.
+
+        In the last row, the input `without` is taken to be at rest, which shows how much it moved that forecast.
+        """
         history = history.select(self.names)
         assayed = history.measured(self.names[0])
         watched = np.append(assayed[assayed < rows[0]][-len(WATCH) :], rows)
@@ -77,12 +80,15 @@ class AutoMachine:
         views = views_of(self.scales.standard(history.values))
         features = np.hstack([*tables, bounded(tabulate(views, watched, self.inputs), self.sizes)])
         alone = features[:, : len(self.alone)] @ self.alone
-        full = (features @ self.full + self.bend.predict(features))[None]
+        muted = self.names.index(without) if without else -1
+        shifts = np.zeros((1, *alone.shape))
         if self.late_lab:
-            full = np.vstack([full, full + self.late_lab.shifts(history.values, views, watched, features)])
+            shifts = np.vstack([shifts, self.late_lab.shifts(history.values, views, watched, features, muted)])
+        features[-1, len(self.alone) :][self.inputs[:, 0] == muted] = 0
+        full = features @ self.full + self.bend.predict(features) + shifts
         if self.attractor:
             trust = self.attractor.trust
-            second = self.own.to_working(self.attractor.machine.predict(history, watched)) - last[:, None]
+            second = self.own.to_working(self.attractor.machine.predict(history, watched, without)) - last[:, None]
             full[:, :, : len(trust)] += trust * (second - full[:, :, : len(trust)])
         lost = (ages(history.values)[watched] > self.patience) @ self.worth
         doubt = np.maximum(self._doubt(watched, last, alone[:, 0], full[0, :, 0]), lost)

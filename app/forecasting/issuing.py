@@ -47,13 +47,11 @@ class Forecast:
     def contributions(self) -> dict[str, Floats]:
         """How much each variable moved the forecast from the last value.
 
-        An input's part is what would be lost without it. The rest is the target's own.
+        An input's part is what would be lost if it were at rest. The rest is the target's own.
         """
         parts = {}
-        for column, name in enumerate(self._model.reads[1:], start=1):
-            without = self._window.values.copy()
-            without[:, column] = np.nan
-            forecasts = self._model.machine.predict(replace(self._window, values=without), np.array([NOW]))
+        for name in self._model.reads[1:]:
+            forecasts = self._model.machine.predict(self._window, np.array([NOW]), without=name)
             parts[name] = self.values - self._window.variables[0].possible(forecasts[self._lead, 0])
         return {self._model.target: self.values - self.last_value - sum(parts.values())} | parts
 
@@ -68,6 +66,9 @@ def forecast(model: Model, history: History) -> Forecast:
     reach = MAX_LEAD - ages(window.values)[-1]
     dead = reach < -DEAD_AFTER_GAPS * model.habits.gaps
     window = replace(window, values=screened(window.values, model.habits.zero_is_shutdown))
+    # Earlier origins are replayed without the dead inputs too, so that the interval widens at once.
+    window.values[:, dead] = np.nan
+    lost = float(model.machine.worth[dead].sum())
 
     # The forecast uses every tag that has arrived, but its interval counts only on the slots that all have reached.
     tags = np.isin(model.reads, model.machine.tags)
@@ -81,7 +82,7 @@ def forecast(model: Model, history: History) -> Forecast:
     earlier = record.slots < window.first_slot + rows[0]
     slots = np.concatenate([record.slots[earlier], window.first_slot + rows])
     assays = np.concatenate([record.assays[earlier], window.values[rows, 0]])
-    forecasts = np.vstack([record.forecasts(sure_lead)[earlier], fresh[sure_lead]])
+    forecasts = np.vstack([record.forecasts(sure_lead, lost)[earlier], fresh[sure_lead]])
     actual = outcomes(slots, assays, model.horizon, model.slack)
     return Forecast(
         origin=origin,

@@ -28,9 +28,10 @@ class LateLab:
     sizes: Floats
     coefficients: NDArray[np.float32]  # (leads, leads × tags, horizon), zero for the surprises that a lead has not seen
 
-    def shifts(self, values: Floats, views: Floats, rows: Integers, features: Floats) -> Floats:
-        """The (leads, rows, horizon) corrections in working units."""
+    def shifts(self, values: Floats, views: Floats, rows: Integers, features: Floats, muted: int) -> Floats:
+        """The (leads, rows, horizon) corrections in working units. The last row ignores the column `muted`."""
         moves, arrived = moves_after(values, views, rows, self.columns)
+        arrived[-1, np.tile(self.columns == muted, MAX_LEAD)] = False
         surprises = (moves - features @ self.expected) * arrived
         return np.asarray(np.clip(surprises / self.sizes, -CLIP, CLIP) @ self.coefficients)
 

@@ -34,13 +34,20 @@ class LevelsMachine:
         """The inputs that are read after the origin: none."""
         return ()
 
+    @property
+    def worth(self) -> Floats:
+        """Each input's share of the inputs' attributes."""
+        inputs = self.columns[self.columns > 0]
+        return np.bincount(inputs, minlength=len(self.names)) / max(len(inputs), 1)
+
     def attributes(self) -> list[tuple[str, int]]:
         return [(self.names[column], int(lag)) for column, lag in zip(self.columns, self.lags, strict=True)]
 
-    def predict(self, history: History, rows: Integers) -> Floats:
-        """The (1, rows, horizon) forecasts from each of `rows` as the origin."""
+    def predict(self, history: History, rows: Integers, without: str | None = None) -> Floats:
+        """The (1, rows, horizon) forecasts from each of `rows`. In the last, the input `without` is at its mean."""
         table = _levels(history.select(self.names).values, rows, self.columns, self.lags)
         standard = np.nan_to_num((table - self.centre) / self.spread)
+        standard[-1, [self.names[column] == without for column in self.columns]] = 0
         return (rbf_kernel(standard, self.support, self.width) @ self.alpha + self.bias)[None]
 
 

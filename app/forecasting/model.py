@@ -28,7 +28,8 @@ class Record:
     slots: Integers
     assays: Floats
     unit: float
-    changes: NDArray[np.float16]  # (leads, assays, horizon) in `unit`s; three digits do for an error's size
+    # (1 + leads, assays, horizon) in `unit`s: with every input dead, then at each lead. Three digits do for an error.
+    changes: NDArray[np.float16]
 
     @staticmethod
     def of(slots: Integers, assays: Floats, forecasts: Floats) -> "Record":
@@ -36,10 +37,10 @@ class Record:
         unit = float(np.abs(changes).max()) / 2**15 or 1.0
         return Record(slots, assays, unit, (changes / unit).astype(np.float16))
 
-    def forecasts(self, lead: int) -> Floats:
-        """The forecasts that also saw `lead` further slots of the tags."""
-        changes: Floats = self.changes[min(lead, len(self.changes) - 1)].astype(np.float64)
-        return self.assays[:, None] + self.unit * changes
+    def forecasts(self, lead: int = 0, lost: float = 0.0) -> Floats:
+        """The forecasts that saw `lead` further slots of the tags, but had `lost` a share of the inputs' worth."""
+        blind, seeing = self.changes[[0, min(1 + lead, len(self.changes) - 1)]].astype(np.float64)
+        return np.asarray(self.assays[:, None] + self.unit * (seeing + lost * (blind - seeing)))
 
 
 @dataclass(frozen=True)

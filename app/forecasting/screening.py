@@ -49,7 +49,8 @@ def suspects(values: Floats) -> Flags:
     sudden = np.abs(witnesses[:, 0] - usual) < 4 * spread
     steady = np.abs(usual) > 10 * spread
     slipped = far & fits_shifted & (sudden | steady)
-    flags[doubtful] = (np.abs(usual) > 4 * spread) & ((value == 0) | slipped)
+    clear_of_zero = (np.abs(usual) > 4 * spread) & ~(witnesses * usual[:, None] < 0).any(axis=1)
+    flags[doubtful] = clear_of_zero & ((value == 0) | slipped)
     return flags
 
 

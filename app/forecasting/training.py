@@ -33,7 +33,7 @@ def assays_needed(history: History, target: str, horizon: int, method: str) -> i
 def train(history: History, target: str, horizon: int, method: str, bins: int = 5) -> Model:
     """Train on the `TRAINING_SLOTS` slots that end at the target's newest assay."""
     if needed := assays_needed(history, target, horizon, method):
-        raise ValueError(f"{target!r} needs {needed} more assays before a model can be trained.")
+        raise ValueError(f"{target!r} has {FEWEST_ASSAYS - needed} assays, and a first model needs {FEWEST_ASSAYS}.")
     window = _training_window(history, target)
     zero_is_shutdown = np.array([never_near_zero(column) for column in window.values.T])
     window = replace(window, values=screened(window.values, zero_is_shutdown))
@@ -73,11 +73,14 @@ def _held_out(window: History, rows: Integers, fit: Callable[[int], Machine]) ->
     """Forecast the newest assays in stretches, each by a reduction and a fit that saw nothing after its start."""
     first = max(len(rows) // 3, len(rows) - HELD_OUT_ASSAYS)
     edges = np.unique(np.linspace(first, len(rows), 2 if first > 2 * HELD_OUT_ASSAYS else 3).astype(int))
-    stretches = [fit(rows[start]).predict(window, rows[start:stop]) for start, stop in pairwise(edges)]
+    blind = replace(window, values=np.where(np.arange(len(window.names)) == 0, window.values, np.nan))
+    stretches = []
+    for start, stop in pairwise(edges):
+        machine, origins = fit(rows[start]), rows[start:stop]
+        stretches.append(np.vstack([machine.predict(blind, origins)[:1], machine.predict(window, origins)]))
     # A stretch whose machine kept no tag gives the same forecast at every lead.
-    leads = max(len(stretch) for stretch in stretches)
-    forecasts = np.hstack([np.broadcast_to(stretch, (leads, *stretch.shape[1:])) for stretch in stretches])
-    forecasts = window.variables[0].possible(forecasts)
+    layers = np.arange(max(len(stretch) for stretch in stretches))
+    forecasts = window.variables[0].possible(np.hstack([part.take(layers, axis=0, mode="clip") for part in stretches]))
     return Record.of(window.first_slot + rows[first:], window.values[rows[first:], 0], forecasts)
 
 
@@ -89,7 +92,7 @@ def _habits(window: History, zero_is_shutdown: Flags) -> Habits:
 def _scores(record: Record, slack: Integers) -> tuple[dict[str, Any], ...]:
     """Held-out figures for each step at which an assay was taken."""
     actual = outcomes(record.slots, record.assays, len(slack))
-    errors, naive = record.forecasts(0) - actual, record.assays[:, None] - actual
+    errors, naive = record.forecasts() - actual, record.assays[:, None] - actual
     covered = _covered(record, slack)
     scores = []
     for step in range(len(slack)):
@@ -113,7 +116,7 @@ def _scores(record: Record, slack: Integers) -> tuple[dict[str, Any], ...]:
 
 def _covered(record: Record, slack: Integers) -> Floats:
     """1 or 0 where a 90% interval from the errors known at its origin held the assay; NaN where none was tried."""
-    slots, assays, forecasts = record.slots, record.assays, record.forecasts(0)
+    slots, assays, forecasts = record.slots, record.assays, record.forecasts()
     actual = outcomes(slots, assays, len(slack), slack)
     covered = np.full(actual.shape, np.nan)
     for end in range(len(slots) // 4 + 1, len(slots), -(-len(slots) // COVERAGE_TRIALS)):

@@ -1,0 +1,67 @@
+"""The LS-SVM and `auto`'s reduction as scikit-learn estimators, for use in a notebook.
+
+The service never imports this module, so that it never pays for loading scikit-learn.
+"""
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.feature_selection import SelectorMixin
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from app.forecasting.history import Flags, Floats
+from app.forecasting.levels import PAPER_GAMMA, PAPER_WIDTH
+from app.forecasting.lssvm import rbf_kernel, solve_dual
+from app.forecasting.reduction import reduce
+
+
+class LSSVMRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
+    """A least-squares SVM with the kernel exp(−‖a − b‖² / width²). A larger `gamma` fits more closely.
+
+    The defaults are those of Kong et al. (2012), and suit standardised attributes.
+    """
+
+    def __init__(self, width: float = PAPER_WIDTH, gamma: float = PAPER_GAMMA) -> None:
+        self.width = width
+        self.gamma = gamma
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        if not (self.width > 0 and self.gamma > 0):
+            raise ValueError(f"width and gamma must be positive, not {self.width} and {self.gamma}.")
+        table, outputs = validate_data(self, X, y, dtype=np.float64, y_numeric=True, copy=True)
+        self.support_vectors_ = table
+        self.dual_coef_, self.intercept_ = solve_dual(rbf_kernel(table, table, self.width), outputs, self.gamma)
+        return self
+
+    def predict(self, X: ArrayLike) -> Floats:
+        check_is_fitted(self)
+        table = validate_data(self, X, dtype=np.float64, reset=False)
+        return rbf_kernel(table, self.support_vectors_, self.width) @ self.dual_coef_ + self.intercept_
+
+
+class DynamicReducer(SelectorMixin, BaseEstimator):  # type: ignore[misc]
+    """Keeps the attributes that tell about a numeric decision, by dynamic approximate reducts.
+
+    Rows are taken to be in time order. `caution` is added to what each attribute must gain, in nats.
+    """
+
+    def __init__(self, caution: float = 0.0) -> None:
+        self.caution = caution
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        table, decision = validate_data(self, X, y, dtype=np.float64, y_numeric=True)
+        charges = np.full(table.shape[1], np.log(table.shape[1]) + self.caution)
+        decisions = (decision - np.median(decision))[:, None]
+        self.support_ = reduce(table - np.median(table, axis=0), decisions, charges, np.empty((len(table), 0)))
+        return self
+
+    def _get_support_mask(self) -> Flags:
+        check_is_fitted(self)
+        return self.support_
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
+        return tags

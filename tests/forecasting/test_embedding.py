@@ -1,0 +1,44 @@
+import numpy as np
+import pytest
+
+from app.forecasting.attributes import MEANS, View, tabulate, views_of
+from app.forecasting.embedding import carried_forward, lagged, needed_slack, outcomes, row_medians
+
+NAN = np.nan
+
+
+def test_lags_follow_time_and_not_row_position():
+    at_8_9_and_12 = np.array([[8.0], [9.0], [NAN], [NAN], [12.0]])
+    table = lagged(at_8_9_and_12, np.array([4]), np.zeros(6, dtype=int), np.arange(6))
+    np.testing.assert_array_equal(table, [[12, NAN, NAN, 9, 8, NAN]])
+
+
+def test_a_gap_is_never_an_outcome():
+    found = outcomes(np.array([8, 9, 12]), np.array([1.0, 2.0, 3.0]), 3)
+    np.testing.assert_array_equal(found, [[2, NAN, NAN], [NAN, NAN, 3], [NAN, NAN, NAN]])
+
+
+def test_only_a_step_that_is_never_assayed_learns_from_the_next_assay():
+    slots = np.arange(0, 200, 4)
+    slack = needed_slack(slots, 8)
+    assert np.flatnonzero(slack == 0).tolist() == [3, 7]
+    assert outcomes(slots, slots.astype(float), 8, slack)[0].tolist() == [4, 4, 4, 4, 8, 8, 8, 8]
+
+
+def test_a_gap_is_filled_only_from_the_past():
+    values = np.array([[NAN], [1], [NAN], [NAN], [2]])
+    np.testing.assert_array_equal(carried_forward(values)[:, 0], [NAN, 1, 1, 1, 2])
+    np.testing.assert_array_equal(carried_forward(values, patience=1)[:, 0], [NAN, 1, 1, NAN, 2])
+
+
+def test_row_medians_equal_numpys():
+    random = np.random.default_rng(0)
+    table = np.where(random.random((50, 12)) < 0.3, NAN, random.random((50, 12)))
+    assert row_medians(table) == pytest.approx(np.nanmedian(table, axis=1))
+
+
+def test_a_table_of_views_equals_its_slow_twin():
+    values = np.random.default_rng(0).standard_normal((150, 2))
+    attributes = np.array([[1, View.SLOW, 7], [0, View.CHANGE, 2], [1, View.LEVEL, 0]])
+    slow = [values[133, 1] - values[133:37:-1, 1] @ MEANS[2], values[138, 0] - values[137, 0], values[140, 1]]
+    assert tabulate(views_of(values), np.array([140]), attributes)[0] == pytest.approx(slow)

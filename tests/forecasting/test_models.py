@@ -1,0 +1,249 @@
+"""Training, storing, issuing and replaying, as the service relies on them."""
+
+import json
+import subprocess
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from app.forecasting import (
+    LOOKBACK_SLOTS,
+    MAX_LEAD,
+    METHODS,
+    TRAINING_SLOTS,
+    Model,
+    assays_needed,
+    forecast,
+    replay,
+    train,
+)
+from app.forecasting.simulator import ikeda
+from tests.forecasting.plants import FIRST_SLOT, driven_plant, history_of, trial, wander
+
+
+def numbers(issued):
+    return np.array([issued.values, *issued.interval(), issued.probability_outside(11, 11.5)])
+
+
+@pytest.fixture(scope="module")
+def plant():
+    """An assay that follows a tag at once, and a sister assay after two slots."""
+    random = np.random.default_rng(1)
+    y, sister = driven_plant(0, 700)
+    tag = wander(random, 700)
+    y = np.where(random.random(700) < 0.1, np.nan, y + 0.3 * tag)
+    return history_of(y, targets=["sister"], sister=sister, tag=tag)
+
+
+@pytest.fixture(scope="module")
+def model(plant):
+    return train(plant.until(FIRST_SLOT + 650), "y", 4, "auto")
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_every_method_is_repeatable_and_survives_storage_bit_for_bit(plant, method):
+    history = plant.until(FIRST_SLOT + 90)
+    trained = train(history, "y", 3, method)
+    stored = Model.from_bytes(trained.to_bytes())
+
+    assert stored.to_bytes() == train(history, "y", 3, method).to_bytes()
+    assert stored.summary() == json.loads(json.dumps(trained.summary(), allow_nan=False))
+    assert np.array_equal(numbers(forecast(stored, plant)), numbers(forecast(trained, plant)))
+
+
+def test_a_model_of_a_chaotic_plant_survives_storage():
+    points = ikeda(300, 0)
+    history = history_of(points[:, 0], imaginary=points[:, 1])
+    trained = train(history, "y", 3, "auto")
+    assert trained.machine.attractor
+    assert np.array_equal(
+        forecast(Model.from_bytes(trained.to_bytes()), history).values, forecast(trained, history).values
+    )
+
+
+def test_bytes_of_another_format_are_refused(model):
+    with pytest.raises(ValueError, match="has format 9"):
+        Model.from_bytes(model.to_bytes().replace(b'"format": 1', b'"format": 9'))
+    with pytest.raises(ValueError, match="not a stored model"):
+        Model.from_bytes(model.to_bytes()[:-5])
+
+
+def test_training_reads_only_its_window():
+    y, feed = driven_plant(0, TRAINING_SLOTS + 500)
+    y[np.arange(len(y)) % 40 > 0] = np.nan
+    history = history_of(y, feed=feed)
+    origin = history.origin("y")
+    window = history.between(origin - TRAINING_SLOTS + 1, origin)
+    assert train(history, "y", 2, "auto").to_bytes() == train(window, "y", 2, "auto").to_bytes()
+
+
+def test_empty_rows_at_either_end_change_no_model(plant, model):
+    padded = plant.until(FIRST_SLOT + 650).between(FIRST_SLOT - 999, FIRST_SLOT + 999)
+    assert train(padded, "y", 4, "auto").to_bytes() == model.to_bytes()
+
+
+def test_a_forecast_reads_only_its_window_and_its_variables_in_any_order(plant, model):
+    late = replace(plant, values=plant.values.copy())
+    late.values[680:, 0] = np.nan
+    origin = late.origin("y")
+    window = late.between(origin - LOOKBACK_SLOTS + 1, origin + MAX_LEAD).select(model.reads[::-1])
+    before = window.values.copy()
+
+    assert np.array_equal(numbers(forecast(model, late)), numbers(forecast(model, window)))
+    np.testing.assert_array_equal(window.values, before)
+
+
+def test_only_inputs_count_after_the_origin(plant, model):
+    def issued(*newer):
+        history = plant.until(FIRST_SLOT + 680).between(FIRST_SLOT, FIRST_SLOT + 682)
+        for name in newer:
+            history.column(name)[-2:] = plant.column(name)[681:683]
+        return numbers(forecast(model, history))
+
+    assert set(model.reads) == {"y", "sister", "tag"}
+    assert np.array_equal(issued("sister"), issued())
+    assert not np.allclose(issued("tag"), issued())
+
+
+def test_held_out_forecasts_saw_nothing_after_their_origins(plant, model):
+    changed = replace(plant, values=plant.values.copy())
+    changed.values[600:] *= 1.05
+    record = train(changed.until(FIRST_SLOT + 650), "y", 4, "auto").record
+    earlier = record.slots < FIRST_SLOT + 600
+    assert earlier.sum() > 300
+    assert record.forecasts(0)[earlier] == pytest.approx(model.record.forecasts(0)[earlier], abs=1e-6)
+
+
+def test_scores_compare_the_held_out_forecasts_with_the_assays(plant, model):
+    rows = model.record.slots - FIRST_SLOT
+    y = np.append(plant.column("y")[:651], [np.nan] * 2)
+    errors = model.record.forecasts(0)[:, 1] - y[rows + 2]
+    score = model.summary()["scores"][1]
+
+    assert (score["horizon"], score["count"]) == (2, (~np.isnan(errors)).sum())
+    assert (score["mae"], score["bias"]) == pytest.approx((np.nanmean(np.abs(errors)), np.nanmean(errors)))
+    assert score["last_value_rmse"] == pytest.approx(np.sqrt(np.nanmean((y[rows] - y[rows + 2]) ** 2)))
+    assert 0.8 < score["coverage"] < 0.98
+
+
+def test_contributions_add_up_and_point_at_the_cause():
+    y, feed = driven_plant(0, 400)
+    model = train(history_of(y, feed=feed), "y", 2, "auto")
+    feed[-30:] = 40
+    feed[-1] = 43  # one swing of the feed, which moves the assay by 0.4 two slots later
+    y[-28:] = 11.2
+    issued = forecast(model, history_of(y, feed=feed))
+    parts = issued.contributions()
+    assert sum(parts.values()) == pytest.approx(issued.values - issued.last_value)
+    assert parts["feed"] == pytest.approx([0, 0.4], abs=0.08)
+
+
+@pytest.mark.parametrize("method", ["auto", "paper", "pem"])
+@pytest.mark.parametrize("constant", [0.0, 11.2])
+def test_a_constant_series_forecasts_its_constant(method, constant):
+    history = history_of(np.full(60, constant), tag=np.random.default_rng(0).random(60))
+    issued = forecast(train(history, "y", 3, method), history)
+    assert np.array([issued.values, *issued.interval()]) == pytest.approx(constant, abs=1e-9)
+    assert not issued.loses_to_last_value
+
+
+@pytest.mark.parametrize("method", ["auto", "auto-all", "paper", "wilks"])
+@pytest.mark.parametrize("gap", [1, 24])
+def test_a_first_model_needs_36_assays_whatever_the_other_variables_do(method, gap):
+    random = np.random.default_rng(0)
+    slots = np.arange(35 * gap + 1)
+    y = np.where(slots % gap, np.nan, 11 + random.random(len(slots)))
+    history = history_of(
+        y,
+        empty=slots * np.nan,
+        constant=slots * 0 + 0.1,
+        huge=random.choice([-1e308, 1e308, 1], len(slots)),
+        dead=np.where(slots < 3, slots, np.nan),
+        new=np.where(slots == slots[-1], 1, np.nan),
+    )
+    early = history.until(history.last_slot - 1)
+
+    assert [assays_needed(known, "y", 8, method) for known in (history.until(0), early, history)] == [36, 1, 0]
+    with pytest.raises(ValueError, match="has 35 assays"):
+        train(early, "y", 8, method)
+    issued = forecast(train(history, "y", 8, method), history)
+    assert np.abs(issued.values - 11.5).max() < 2
+    assert np.isfinite(issued.interval()).all()
+
+
+def test_a_horizon_longer_than_the_history_has_values_but_no_interval():
+    history = history_of(driven_plant(0, 60)[0])
+    issued = forecast(train(history, "y", 168, "auto"), history)
+    assert np.abs(issued.values - 11.2).max() < 2
+    assert np.isnan(issued.interval()[0][[0, -1]]).tolist() == [False, True]
+
+
+@pytest.mark.parametrize("seed", range(25))
+def test_any_ragged_history_gives_finite_forecasts(seed):
+    random = np.random.default_rng(seed)
+    slots = int(random.integers(60, 400))
+    shapes = [
+        random.standard_cauchy(slots),
+        random.poisson(0.3, slots),
+        np.arange(slots),
+        random.lognormal(0, 3, slots),
+    ]
+    shapes.append(np.where(np.arange(slots) < 7, 11 + random.random(slots), 0))
+    values = random.permutation(shapes)[:3] * 10.0 ** random.choice([-200, -9, 0, 0, 9, 200], (3, 1))
+    values[:, 40:][random.random((3, slots - 40)) < random.random((3, 1))] = np.nan
+    history = history_of(values[0], a=values[1], b=values[2])
+
+    model = train(history.until(FIRST_SLOT + slots - 15), "y", int(random.integers(1, 12)), "auto")
+    issued = forecast(model, history)
+
+    json.dumps(model.summary(), allow_nan=False)
+    assert np.isfinite([issued.values, *issued.contributions().values()]).all()
+
+
+@pytest.mark.parametrize("unit", [1e-9, 1e9])
+def test_a_change_of_units_changes_nothing_else(plant, model, unit):
+    scaled = replace(plant, values=plant.values * unit)
+    issued = forecast(train(scaled.until(FIRST_SLOT + 650), "y", 4, "auto"), scaled)
+    assert issued.values / unit == pytest.approx(forecast(model, plant).values, abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("horizon", "method", "cause"), [(0, "auto", "horizon"), (169, "auto", "horizon"), (8, "arima", "no method")]
+)
+def test_bad_settings_are_named(plant, horizon, method, cause):
+    with pytest.raises(ValueError, match=cause):
+        train(plant, "y", horizon, method)
+
+
+def test_a_replay_trains_when_due_and_forecasts_each_new_assay():
+    y, sparse = driven_plant(0, 80)
+    y[[60, 65]] = sparse[1::2] = np.nan
+    history = history_of(y, targets=["sparse"], sparse=sparse)
+
+    replayed = list(replay(history, FIRST_SLOT + 60, horizon=1, method="auto", retrain_after=12))
+
+    def seen(target):
+        return [(issued.origin - FIRST_SLOT, model.rows) for model, issued in replayed if model.target == target]
+
+    # Slot 65 has no assay, so the twelfth new slot is 73. The sparse target has its 36th assay in slot 70.
+    assert seen("y") == [(slot, 60 if slot < 73 else 72) for slot in range(59, 80) if slot not in (60, 65)]
+    assert seen("sparse") == [(70, 36), (72, 36), (74, 37), (76, 37), (78, 37)]
+
+
+@pytest.mark.parametrize("lab_delay", [0, 2])
+def test_a_replay_never_looks_ahead(plant, lab_delay):
+    cut = plant.between(FIRST_SLOT, FIRST_SLOT + 130 + lab_delay)
+    cut.values[131:, :2] = np.nan
+    short, long = (
+        trial(history, 120, retrain_after=6, lab_delay=lab_delay) for history in (cut, plant.until(FIRST_SLOT + 137))
+    )
+    assert len(short.forecasts) > 6
+    for early, late in zip(short.forecasts, long.forecasts, strict=False):
+        assert np.array_equal(numbers(early), numbers(late))
+
+
+def test_issuing_forecasts_loads_neither_scipy_nor_scikit_learn():
+    code = "import sys, app.forecasting; print({'scipy', 'sklearn'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
