@@ -15,7 +15,7 @@ from app.service.outlook import Outlook
 from app.storage import forecasts
 
 SKILL_SLOTS = 100
-ORIGINS_AT_ONCE = 500
+ORIGINS_AT_ONCE, ROWS_AT_ONCE = 500, 20_000
 
 
 @dataclass(frozen=True)
@@ -105,16 +105,14 @@ def listing(
     """The forecasts for times from `start` up to `end`, by origin, variable and horizon."""
     first_origin = max(first_origin, start - ledger.row.reach)
     names = ledger.chosen(variable)
-    while True:
+    while names:
+        most = min(ROWS_AT_ONCE // (len(names) * ledger.settings.horizon) + 1, ORIGINS_AT_ONCE)
         pages = {
-            name: forecasts.origins(ledger.connection, ledger.ids[name], first_origin, end, ORIGINS_AT_ONCE)
-            for name in names
+            name: forecasts.origins(ledger.connection, ledger.ids[name], first_origin, end, most) for name in names
         }
         names = [name for name in names if pages[name]]
-        if not names:
-            return
         # Stop where the first full page ends, so that no variable runs ahead of another.
-        until = min((pages[name][-1] + 1 for name in names if len(pages[name]) == ORIGINS_AT_ONCE), default=end)
+        until = min((pages[name][-1] + 1 for name in names if len(pages[name]) == most), default=end)
         rows: list[tuple[int, dict[str, Any]]] = []
         for name in names:
             record = of_origins(ledger, name, first_origin, until)

@@ -1,10 +1,14 @@
 """The live record, and the accuracy worked out from it."""
 
 import csv
+from contextlib import closing
 
 import numpy as np
 import pytest
 
+from app.service import clock, record
+from app.service.ledger import viewing
+from app.storage.database import Database
 from tests.harness import Stream, hours_ago, iso, ok, pages, sample, simulated_samples, simulated_variables
 
 SAMPLES = simulated_samples(212, names=["CaO", "SiO2"])
@@ -84,7 +88,7 @@ def test_a_forecast_issued_after_its_assay_was_known_never_counts(loaded):
     assert [row["horizon"] for row in from_there] == [2, 3]
 
 
-def test_the_record_pages_filters_and_exports(followed):
+def test_the_record_pages_filters_and_exports(followed, monkeypatch):
     whole = followed.get("forecasts")
     assert [row for page in pages(followed.client, f"{followed.path}/forecasts?limit=5") for row in page] == whole
     since = iso(hours_ago(3))
@@ -95,6 +99,14 @@ def test_the_record_pages_filters_and_exports(followed):
     assert list(exported) == [
         {name: "" if value is None else str(value) for name, value in row.items()} for row in whole
     ]
+
+    # However many targets and horizons there are, only about so many rows are held at once.
+    monkeypatch.setattr(record, "ROWS_AT_ONCE", 12)
+    held, read = [], record.of_origins
+    monkeypatch.setattr(record, "of_origins", lambda *arguments: held.append(read(*arguments)) or held[-1])
+    with closing(Database(followed.client.site.url)) as database, viewing(database, followed.name) as ledger:
+        assert list(record.listing(ledger, None, clock.DAWN, clock.DUSK, None)) == whole
+    assert max(len(each.origin) for each in held) <= 12
 
 
 def test_a_change_of_interval_rescores_nothing(followed):
