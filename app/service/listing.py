@@ -32,16 +32,21 @@ def every_version(ledger: Ledger, variable: str | None, start: int, end: int, ab
 def _chunks(ledger: Ledger, variable: str | None, start: int, end: int, about: int) -> Iterator[dict[str, Versions]]:
     """Every variable's versions over one stretch of time after another, `about` so many in each."""
     names = ledger.chosen(variable)
-    most = about // len(names) + 2
+    least, shares = about // len(names) + 2, dict.fromkeys(names, 0)
     while start < end:
-        chunk = dict(ledger.read(names, start, end, most))
+        read: dict[str, Versions] = {}
+        for share in set(shares.values()):
+            read |= ledger.read([name for name in names if shares[name] == share], start, end, least + share)
         # The limit may have cut between two versions of one value, so a full read's last time is read again.
-        until = min((int(versions["time"][-1]) for versions in chunk.values() if len(versions) == most), default=end)
+        until = min((int(read[n]["time"][-1]) for n in names if len(read[n]) == least + shares[n]), default=end)
         if until == start:
-            most *= 2
+            least *= 2
             continue
-        yield {name: versions[versions["time"] < until] for name, versions in chunk.items()}
-        start = until
+        chunk = {name: read[name][read[name]["time"] < until] for name in names}
+        yield chunk
+        # With equal limits, one tag that comes every minute would cut every stretch down to a few rows.
+        total = sum(map(len, chunk.values())) or 1
+        start, shares = until, {name: about * len(chunk[name]) // total for name in names}
 
 
 def _flag_codes(ledger: Ledger, name: str, versions: Versions) -> list[str | None]:

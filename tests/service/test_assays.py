@@ -7,10 +7,14 @@ import socket
 import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import pytest
 import xlsxwriter
 
+from app.service import clock, listing
+from app.service.ledger import viewing
+from app.storage.database import Database
 from tests.harness import ADMIN_KEY, Stream, as_csv, hours_ago, iso, ok, pages, sample, simulated_samples
 
 
@@ -166,6 +170,19 @@ def test_pages_add_up_to_the_whole_list(api, route, limit):
     assert [row for page in paged for row in page] == stream.get(route)
     assert {len(page) for page in paged[:-1]} == {limit}
     assert len(stream.get(route)) == {"assays": 18, "assays/history": 26}[route]
+
+
+def test_a_minute_tag_among_many_daily_assays_is_listed_in_few_reads(api, monkeypatch):
+    names = [f"oxide {number}" for number in range(20)]
+    stream = Stream(api, [*names, {"name": "feed", "role": "input"}])
+    stream.post(*(sample(24 * day, **dict.fromkeys(names, day)) for day in range(3)))
+    stream.post(*(sample(minute / 60, feed=minute) for minute in range(400)))
+    with closing(Database(api.site.url)) as database, viewing(database, stream.name) as ledger:
+        reads, read = [], ledger.read
+        monkeypatch.setattr(ledger, "read", lambda *arguments: reads.append(arguments) or read(*arguments))
+        rows = list(listing.every_version(ledger, None, clock.DAWN, clock.DUSK, about=100))
+    assert (len(rows), rows) == (460, stream.get("assays/history"))
+    assert len(reads) < 20
 
 
 def workbook(samples):
