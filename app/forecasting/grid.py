@@ -1,7 +1,7 @@
 """The slot grid: which slot a sample belongs to, and when a slot is. All times are epoch milliseconds."""
 
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from functools import cached_property
 from zoneinfo import ZoneInfo
 
@@ -39,13 +39,13 @@ class Grid:
         return self.phase - self._zone.utcoffset(ZONE_REFERENCE) // MILLISECOND  # type: ignore[operator]
 
     @cached_property
-    def _follows_wall_clock(self) -> bool:
+    def follows_wall_clock(self) -> bool:
         fits_days = DAY % self.interval == 0 or self.interval % DAY == 0
         return self.timezone is not None and self.interval > HOUR and fits_days
 
     def times(self, slots: ArrayLike) -> Ints:
         slots = np.asarray(slots, dtype=np.int64)
-        if not self._follows_wall_clock:
+        if not self.follows_wall_clock:
             even: Ints = slots * self.interval + self._first_time
             return even
         return np.array([self.time(slot) for slot in slots.ravel().tolist()], dtype=np.int64).reshape(slots.shape)
@@ -59,7 +59,7 @@ class Grid:
         """The nearest slot to each time, the later one on a tie."""
         times = np.asarray(times, dtype=np.int64)
         even: Ints = (times - self._first_time + self.interval // 2) // self.interval
-        if not self._follows_wall_clock:
+        if not self.follows_wall_clock:
             return even
         near = np.unique(np.unique(even)[:, None] + np.arange(-2, 3))
         nearest: Ints = near[np.searchsorted(self.starts(near), times, side="right") - 1]
@@ -69,7 +69,7 @@ class Grid:
         return int(self.slots(time))
 
     def time(self, slot: int) -> int:
-        if not self._follows_wall_clock:
+        if not self.follows_wall_clock:
             return slot * self.interval + self._first_time
         reading = EPOCH + (self.phase + slot * self.interval) * MILLISECOND
         return round(reading.replace(tzinfo=self._zone).timestamp() * 1000)
@@ -98,10 +98,12 @@ def infer_interval(schedules: list[Ints]) -> int:
 
 def infer_phase(times: Ints, interval: int, timezone: str | None) -> int:
     """Where in the interval samples are taken: the time that most keep to, or else a round time near their mean."""
-    zone = ZoneInfo(timezone or "UTC")
-    recent = times[-1000:].tolist()
-    clock = [(datetime.fromtimestamp(time / 1000, UTC).astimezone(zone).replace(tzinfo=None)) for time in recent]
-    phases = np.array([(reading - EPOCH) // MILLISECOND for reading in clock]) % interval
+    grid, recent = Grid(interval, 0, timezone), times[-1000:]
+    phases = (recent - grid.time(0)) % interval
+    if grid.follows_wall_clock:
+        zone = ZoneInfo(timezone or "UTC")
+        clock = [datetime.fromtimestamp(time / 1000, zone).replace(tzinfo=None) for time in recent.tolist()]
+        phases = np.array([(reading - EPOCH) // MILLISECOND for reading in clock]) % interval
     seen, counts = np.unique(phases, return_counts=True)
     if counts.max() > len(phases) / 2:
         return round(int(seen[counts.argmax()]), -3) % interval

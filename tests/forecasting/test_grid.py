@@ -77,3 +77,12 @@ def test_the_grid_is_inferred_from_uneven_samples_with_gaps(interval, phase, jit
     times = slots * interval + phase + random.integers(-jitter, jitter + 1, len(slots))
     assert infer_interval([times, times[::4]]) == interval
     assert infer_phase(times, interval, None) == phase
+
+
+@pytest.mark.parametrize("timezone", ["Europe/Berlin", "Australia/Lord_Howe"])
+@pytest.mark.parametrize("last", ["2026-01-20T06:00Z", "2026-07-20T06:00Z"])
+@pytest.mark.parametrize("interval", [45 * MINUTE, HOUR, 5 * HOUR, 8 * HOUR, 36 * HOUR])
+def test_the_inferred_grid_passes_through_the_samples_in_either_season(interval, last, timezone):
+    times = at(last) - interval * np.arange(20)[::-1]
+    grid = Grid(interval, infer_phase(times, interval, timezone), timezone)
+    assert grid.times(grid.slots(times)).tolist() == times.tolist()
