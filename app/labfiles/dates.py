@@ -203,8 +203,9 @@ def _read_clock(clock: re.Match[str] | None, digits: NDArray[np.uint32], zones: 
     if clock["sign"]:
         hours, minutes = _number(clock, "zone_hour", digits), _number(clock, "zone_minute", digits)
         offset = (hours * 60 + minutes) * (60_000 if clock["sign"] == "+" else -60_000)
-        # Offsets that change from row to row are the ends of periods, as in 08:00-10:00.
-        valid &= clock["sign"] == "+" or clock["second"] is not None or len(np.unique(offset)) <= 2
+        # 08:00-10:00 is a period, unless a T, UTC, the form -1000 or the timezone shows it to be a time in Hawaii.
+        if clock["sign"] == "-" and clock["second"] is None and not re.search("t|:99 ?-9999", clock[0]):
+            valid &= np.isin(offset, [known for known in zones.values() if known])
         return time, offset, valid & (hours <= 14) & (minutes < 60)
     zone = clock["zone"] or ""
     return time, zones.get(zone, LOCAL), valid & (zone in zones)

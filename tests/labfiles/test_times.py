@@ -225,6 +225,15 @@ def test_a_number_that_only_looks_like_a_time_is_rejected(header, text):
     assert [problem.code for problem in read(file_of(text, header=header)).rejected] == ["malformed_time"]
 
 
-def test_a_period_is_not_a_time_with_an_offset():
-    periods = [f"2026-03-01;{hour:02}:00-{hour + 2:02}:00" for hour in (6, 8, 10)]
-    assert read(file_of(*periods, header="Date;Time")).rejected_count == 3
+@pytest.mark.parametrize("period", ["08:00-10:00", "06:00-06:00", "22:00-06:00", "0800-1000"])
+def test_a_period_is_not_a_time_with_an_offset(period):
+    reading = read(file_of("2026-03-01;07:00", f"2026-03-02;{period}", header="Date;Time"))
+    assert places(reading) == [("malformed_time", 3, "Date + Time")]
+
+
+@pytest.mark.parametrize(
+    ("text", "timezone"),
+    [("2026-03-01T02:00-05:00", None), ("2026-03-01 02:00 -0500", None), ("2026-03-01 02:00-05:00", "America/Toronto")],
+)
+def test_a_western_offset_is_not_a_period(text, timezone):
+    assert times(read(file_of(text), timezone=timezone)) == [ms("2026-03-01T07:00")]
