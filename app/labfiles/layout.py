@@ -14,13 +14,16 @@ from app.labfiles.values import is_number
 
 _ATTRIBUTES = (Role.QUALITY, Role.STATUS, Role.QUALIFIER, Role.UNIT)
 _EXPORT_TITLES = ["time", "variable", "value", "qualifier", "quality", "flag"]
-_HOUR_TITLES = ("time", "hour", "sampletime", "zeit", "uhrzeit", "时间")
+_HOUR_TITLE = re.compile(
+    r"(sampl(e|ed|ing)|collection)?(time|hour|hr)(sampled|collected|ofday)?(\(?hhmm\)?)?|hhmm"
+    r"|(uhr)?zeit|stunde|hora|heure|([取采]样)?时间"
+)
 
 
 @dataclass(frozen=True)
 class Layout:
     header: Header
-    time: list[Column]  # one, or a date and a time of day; then perhaps a timezone
+    time: list[Column]  # one, or a date and a time of day; then perhaps AM or PM, and a timezone
     analyte: Column | None  # only in a long table
     values: dict[Column, dict[Column, Role]]  # each with the columns that give its quality, qualifier or unit
     samples: list[Column]  # those that say which sample, or which sampling point, a row is
@@ -77,13 +80,18 @@ def _find_time(header: Header, chosen: str | None) -> list[Column]:
     time = [date]
     if all(":" not in cell or re.search(MIDNIGHT, cell) for cell in date.cells):
         # Times of day may also be numbers, such as 8, 0800 or 08.00.
-        hours = [column for column in header.columns if fold(column.title) in _HOUR_TITLES and not column.declared]
-        clocks = clocks or [column for column in hours if column != date and column.mostly(is_number)]
+        hours = [column for column in header.columns if _HOUR_TITLE.fullmatch(fold(column.title))]
+        clocks = clocks or [one for one in hours if one != date and not one.declared and one.mostly(is_number)]
         if nearness_to_sampling(date.title) and not named:
             clocks = [column for column in clocks if nearness_to_sampling(column.title)]
         if clocks:
             time.append(_only_time(header, [column for column in clocks if column.index == date.index + 1] or clocks))
+    time += [column for column in header.columns if column.index == time[-1].index + 1 and column.mostly(_is_half_day)]
     return time + [column for column in header.columns if column.role == Role.ZONE][:1]
+
+
+def _is_half_day(cell: str) -> bool:
+    return cell.replace(".", "").upper() in ("AM", "PM")
 
 
 def _find_date(header: Header, clocks: list[Column]) -> Column:
