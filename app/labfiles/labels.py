@@ -31,7 +31,7 @@ _UNKNOWN = -1
 _QUALITY_WORDS = {  # how they start, as in OPC's Bad_NotConnected
     GOOD: "good|ok|valid|normal|approved|accepted|gut|正常|(-|n/?a|none|null|)$",
     UNCERTAIN: "uncertain|questionable|suspect|doubtful|substituted|estimated|可疑",
-    BAD: "bad|invalid|rejected|cancell?ed|void|schlecht|无效",
+    BAD: "bad|invalid|rejected|cancell?ed|void|deleted|discarded|withdrawn|schlecht|storniert|ungültig|无效",
 }
 _REFERENCE = re.compile(r"\s*(crm|srm|oreas|std|standard|blank|blk|qc)(?![a-z])|标样|空白", re.IGNORECASE)
 

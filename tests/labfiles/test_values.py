@@ -156,8 +156,8 @@ def test_quality_zero_is_bad_only_among_opc_da_codes():
 
 
 def test_a_status_marks_a_value_only_where_it_speaks_of_quality():
-    reading = read(hourly("1,Released", "2,Rejected", "0,I/O Timeout", header="time,CaO,Status"))
-    assert qualities(reading) == ["good", "bad", "bad"]
+    reading = read(hourly("1,Released", "2,Rejected", "0,I/O Timeout", "3,Deleted", header="time,CaO,Status"))
+    assert qualities(reading) == ["good", "bad", "bad", "bad"]
 
 
 @pytest.mark.parametrize("header", ["time,CaO,CaO quality,Al2O3,Al2O3.Quality", "time,CaO,Quality,Al2O3,Quality"])
