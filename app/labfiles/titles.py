@@ -64,7 +64,7 @@ _OF_VARIABLE = re.compile(r"(.+?)[\s_.:(\[-]+(quality|status|flag|qualifier|unit
 
 SUMMARY = (  # of a row that holds statistics or limits, not a sample
     r"(?i)^\s*(?:#|(?:\w+ )?(?:mean|average|avg|median|min(?:imum)?|max(?:imum)?|(?:sub)?totals?|sum|count|rows|records"
-    r"|std|stdev|stddev|sd|rsd|lod|loq|limits?|spec|[ul][sc]l|target|page|mittelwert|summe)\b|平均|合计|最[大小])"
+    r"|std|stdev|stddev|sd|rsd|lo[dqr]|mdl|limits?|spec|[ul][sc]l|target|page|mittelwert|summe)\b|平均|合计|最[大小])"
 )
 
 

@@ -37,6 +37,7 @@ SAME = {
     "date beside the full time": f"Date,Timestamp,CaO,Al2O3\n{A[:10]},{A},11.2,27.1\n{B[:10]},{B},11.4,26.9\n",
     "units row": f"time,CaO,Al2O3\n,%,wt%\n{ROWS}",
     "units and limits rows": f"time,CaO,Al2O3\nUnit,[%],[%]\nLOD,0.01,0.01\n{ROWS}",
+    "limit of reporting": f"time,CaO,Al2O3\nLOR,0.01,0.01\n{ROWS}",
     "units in titles": f"time,CaO (%),Al₂O₃ [wt.%]\n{ROWS}",
     "units on a second line of the titles": f'time,"CaO\n(%)","Al2O3\n(%)"\n{ROWS}',
     "units in cells": f"time,CaO,Al2O3\n{A},11.2%,27.1 %\n{B},11.4%,26.9 %\n",
