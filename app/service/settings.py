@@ -44,7 +44,7 @@ def _iso_duration(text: Any) -> Any:
 
 
 def _known_timezone(name: str) -> str:
-    if name not in _timezones():
+    if name not in _timezones() or name == "localtime":  # which differs between machines, and some lack
         raise ValueError("Use an IANA time zone, such as Europe/Berlin, Asia/Shanghai or UTC")
     return name
 

@@ -48,6 +48,7 @@ def test_an_identical_put_changes_nothing(api):
         ({"interval": "PT0S"}, "interval"),
         ({"anchor": "25:00"}, "anchor"),
         ({"timezone": "../../etc/passwd"}, "timezone"),
+        ({"timezone": "localtime"}, "timezone"),
         ({"method": "magic"}, "method"),
         ({"variables": []}, "variables"),
         ({"variables": [{"name": f"v{n}"} for n in range(1001)]}, "variables"),
