@@ -23,6 +23,7 @@ from app.labfiles.reading import (
 )
 from app.labfiles.samples import read_json
 from app.labfiles.times import parse_time
+from app.labfiles.values import missing_markers
 
 __all__ = [
     "MAX_COLUMNS",
@@ -41,6 +42,7 @@ __all__ = [
     "TooLarge",
     "Unreadable",
     "match_names",
+    "missing_markers",
     "parse_time",
     "read_file",
     "read_json",

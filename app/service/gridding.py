@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from app.forecasting.grid import DAY, Grid, Ints
 from app.forecasting.history import Floats, History, Variable
-from app.labfiles import QUALIFIERS, QUALITIES, Series
+from app.labfiles import QUALIFIERS, QUALITIES, Expected, Series, missing_markers
 from app.service.settings import StreamSettings, VariableSettings
 
 BELOW, BAD = QUALIFIERS.index("<"), QUALITIES.index("bad")
@@ -24,9 +24,9 @@ def limits(low: float | None, high: float | None) -> tuple[float, float]:
 def impossible(values: Floats, variable: VariableSettings) -> NDArray[np.bool_]:
     low, high = limits(variable.min, variable.max)
     outside = (values < low) | (values > high) | (np.abs(values) >= BEYOND_MEASURE)
-    for sentinel in variable.missing_values:
-        if isinstance(sentinel, float):  # it may have been stored before it was declared
-            outside |= values == sentinel
+    sentinels, _ = missing_markers(Expected(variable.name, missing_values=variable.missing_values))
+    for sentinel in sentinels:  # it may have been stored before it was declared
+        outside |= values == sentinel
     return outside
 
 

@@ -185,6 +185,15 @@ def test_a_minute_tag_among_many_daily_assays_is_listed_in_few_reads(api, monkey
     assert len(reads) < 20
 
 
+@pytest.mark.parametrize("sentinel", [-9999, "-9999"])
+def test_a_missing_value_that_is_declared_late_leaves_the_forecast(api, sentinel):
+    stream = Stream(api)
+    stream.post(sample(2, CaO=11.0), sample(1, CaO=-9999))
+    stream.patch(variables=[{"name": "CaO", "missing_values": [sentinel]}])
+    assert [row["flag"] for row in stream.get("assays")] == [None, "impossible"]
+    assert stream.predict()[0]["last_value"] == 11.0
+
+
 def workbook(samples):
     file = io.BytesIO()
     with xlsxwriter.Workbook(file) as book:
