@@ -40,7 +40,7 @@ def main() -> None:
         from app.service.errors import Refusal
         from app.storage.database import StorageError
 
-        if not isinstance(error, Refusal | StorageError | OSError):
+        if not isinstance(error, Refusal | StorageError | OSError | UnicodeEncodeError):
             raise
         typer.echo(f"Error: {error}", err=True)
         show_problems(getattr(error, "problems", []))

@@ -64,9 +64,10 @@ class FileOptions:
         if path.stat().st_size > MAX_FILE_BYTES:
             raise refuse_field("too-large", "file", f"The file is over {MAX_FILE_BYTES:,} bytes.", "Split it.")
         given = self.given()
-        settings = declared or parse_settings({"variables": [{"name": "any"}]} | given)
+        described = parse_settings({"variables": [{"name": "any"}]} | given)
+        settings = declared or described
         options = ReadOptions(
-            timezone=given.get("timezone") or settings.timezone,
+            timezone=described.timezone or settings.timezone,
             time_column=self.time_column,
             where=reading.filters(self.where or []),
             date_order=self.date_order,

@@ -9,6 +9,7 @@ from typing import Any, Literal
 from app.service import clock
 from app.service.errors import Refusal
 from app.service.settings import MAX_NAME_LENGTH
+from app.service.streams import check_name
 from app.storage import keys
 from app.storage.database import Database
 
@@ -45,9 +46,9 @@ def create(database: Database, name: str | None, scope: Scope, streams: Sequence
     name = f"{scope}-{secrets.token_hex(3)}" if name is None else name
     if not 0 < len(name) <= MAX_NAME_LENGTH or not name.isprintable():
         raise Refusal("invalid", f"A key's name is 1 to {MAX_NAME_LENGTH} printable characters.")
-    secret = new_secret()
+    secret, limited_to = new_secret(), [check_name(stream) for stream in streams]
     with database.writing() as connection:
-        if not keys.add(connection, name, digest(secret.encode()), scope, list(streams) or None, clock.now()):
+        if not keys.add(connection, name, digest(secret.encode()), scope, limited_to or None, clock.now()):
             raise Refusal("conflict", f"A key named “{name}” exists, or did once. Choose another name.")
     return name, secret
 

@@ -1,5 +1,11 @@
 """`assaycast import`."""
 
+import pytest
+
+from app.cli import main
+from app.cli.options import FileOptions
+from app.service.errors import Refusal
+from app.service.settings import parse_settings
 from tests.harness import as_csv, ok, simulated_samples
 
 
@@ -35,3 +41,23 @@ def test_a_bad_file_is_refused_by_row_and_declares_nothing(api, tmp_path):
     assert "22" in refused.stderr
     assert "Traceback" not in refused.stderr
     assert api.get("/streams/bad").status_code == 404
+
+
+def test_a_timezone_is_checked_though_the_stream_exists(tmp_path):
+    (tmp_path / "lab.csv").write_text("time,CaO\n2026-03-01 08:00,11\n")
+    (tmp_path / "stream.json").write_text('{"timezone": 8}')
+    declared = parse_settings({"variables": [{"name": "CaO"}]})
+    with pytest.raises(Refusal, match=r"^timezone: "):
+        FileOptions(settings=tmp_path / "stream.json").read(tmp_path / "lab.csv", declared)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "said"),
+    [(["create", "--stream", "kiln/2"], "must fit in a URL"), (["revoke", "m\udcfchle"], "can't encode")],
+)
+def test_a_name_that_cannot_be_gets_an_error_and_no_traceback(arguments, said, tmp_path, monkeypatch, capsys):
+    monkeypatch.setenv("ASSAYCAST_DATABASE_URL", f"sqlite:///{tmp_path}/assaycast.db")
+    monkeypatch.setattr("sys.argv", ["assaycast", "keys", *arguments])
+    with pytest.raises(SystemExit, match="1"):
+        main()
+    assert said in capsys.readouterr().err
