@@ -86,7 +86,12 @@ def _find_time(header: Header, chosen: str | None) -> list[Column]:
             clocks = [column for column in clocks if nearness_to_sampling(column.title)]
         if clocks:
             time.append(_only_time(header, [column for column in clocks if column.index == date.index + 1] or clocks))
-    time += [column for column in header.columns if column.index == time[-1].index + 1 and column.mostly(_is_half_day)]
+    for following in header.columns[time[-1].index + 1 :][:1]:
+        if following.mostly(_is_half_day):
+            time.append(following)
+        elif fold(following.title) in ("minute", "minutes") and time[-1].mostly(is_number) and len(time) > 1:
+            message = "The hour and the minute are in two columns."
+            raise refusal("split_time", message, "Join them, as in 08:45.", header.row, following.label)
     return time + [column for column in header.columns if column.role == Role.ZONE][:1]
 
 

@@ -101,6 +101,11 @@ def test_a_row_with_a_bad_time_is_rejected(text, code):
     assert (values(reading), places(reading)) == ([0, 2], [(code, 3, "time")])
 
 
+def test_minutes_in_a_column_of_their_own_are_not_dropped():
+    problem = refused(file_of("2026-03-01;8;45", header="Date;Hour;Minute"))
+    assert (problem.code, problem.column) == ("split_time", "Minute")
+
+
 def test_a_blank_time_of_day_is_not_midnight():
     reading = read(file_of("2026-03-01;07:00", "2026-03-02;", header="Date;Time"))
     assert places(reading) == [("malformed_time", 3, "Date + Time")]
