@@ -60,6 +60,10 @@ _REPORTED = re.compile(
     r"report|receiv|analy[sz]|approv|authori|releas|enter|creat|updat|modif|print|export|complet|result|log(ged|in)"
     r"|due|eingang|报告|分析|录入|审核"
 )
+_UTC = re.compile(
+    r"(?:(?<![a-z])|(?<=time|date|tamp))(?:utc|gmt)(?=time|date|[^a-z]|$)"
+    r"(?: ?([+-]) ?(\d\d?(?:\.(?:5|75))?)(?:[:.]?([0-5]\d))?(?!\d))?"
+)
 _OF_VARIABLE = re.compile(r"(.+?)[\s_.:(\[-]+(quality|status|flag|qualifier|units?)[)\]]?", re.IGNORECASE)
 
 SUMMARY = (  # of a row that holds statistics or limits, not a sample
@@ -96,11 +100,11 @@ def attribute_of(title: str) -> tuple[str, Role] | None:
 
 def offset_in(title: str) -> int | None:
     """The milliseconds ahead of UTC that a title such as `Time (UTC+8)` states."""
-    found = re.search(r"(?<![a-z])(?:utc|gmt)(?![a-z]) ?(?:([+-])(\d\d?)(?::?(\d\d))?)?", tidy(title).casefold())
+    found = _UTC.search(re.sub("[−–]", "-", tidy(title).casefold()))
     if found is None:
         return None
     sign, hours, minutes = found.groups("0")
-    return (int(hours) * 60 + int(minutes)) * (-60_000 if sign == "-" else 60_000)
+    return round(float(hours) * 60 + int(minutes)) * (-60_000 if sign == "-" else 60_000)
 
 
 def _bare(title: str) -> str:

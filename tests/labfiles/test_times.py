@@ -69,6 +69,11 @@ def test_the_usual_spellings_give_one_instant(text):
         ("Date;Time;", "2026-03-13;12:00;a.m.", "2026-03-13T00:00"),
         ("Report date;Report time;Date;Time", "2026-03-14;10:00;2026-03-13;08:05", "2026-03-13T08:05"),
         ("Time (UTC+8)", "2026-03-13 08:05", "2026-03-13T00:05"),
+        ("Time (UTC + 8)", "2026-03-13 08:05", "2026-03-13T00:05"),
+        ("Time (UTC−5)", "2026-03-13 08:05", "2026-03-13T13:05"),
+        ("Time UTC+5.5", "2026-03-13 08:05", "2026-03-13T02:35"),
+        ("Time GMT+530", "2026-03-13 08:05", "2026-03-13T02:35"),
+        ("Time GMT+05:30", "2026-03-13 08:05", "2026-03-13T02:35"),
         ("time;timezone", "2026-03-13 08:05;+08:00", "2026-03-13T00:05"),
     ],
 )
@@ -76,8 +81,9 @@ def test_a_time_is_put_together_from_what_the_table_says(header, text, right):
     assert times(read(file_of(text, header=header))) == [ms(right)]
 
 
-def test_a_header_that_says_utc_outranks_the_timezone():
-    assert times(read(file_of("2026-03-13 08:00", header="time_utc"), timezone="Asia/Tokyo")) == [ms("2026-03-13T08")]
+@pytest.mark.parametrize("header", ["time_utc", "TimestampUTC", "UTCTime"])
+def test_a_header_that_says_utc_outranks_the_timezone(header):
+    assert times(read(file_of("2026-03-13 08:00", header=header), timezone="Asia/Tokyo")) == [ms("2026-03-13T08")]
 
 
 @pytest.mark.parametrize(
