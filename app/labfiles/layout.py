@@ -10,7 +10,7 @@ from app.labfiles.header import Column, Header, read_header
 from app.labfiles.names import fold, match_names
 from app.labfiles.reading import Expected, ReadOptions, Unreadable, listed, option, quoted, refusal
 from app.labfiles.titles import Role, attribute_of, nearness_to_sampling, rank
-from app.labfiles.values import is_number
+from app.labfiles.values import QUALIFIER_SIGNS, is_number
 
 _ATTRIBUTES = (Role.QUALITY, Role.STATUS, Role.QUALIFIER, Role.UNIT)
 _EXPORT_TITLES = ["time", "variable", "value", "qualifier", "quality", "flag"]
@@ -54,7 +54,9 @@ def find_layout(head: dict[int, list[str]], expected: Sequence[Expected] | None,
     free = [column for column in free if column not in values and column != analyte]
     is_export = header.titles[: len(_EXPORT_TITLES)] == _EXPORT_TITLES
     # An export's flags are our own findings about a value, not the lab's.
-    attributes = _find_attributes(values, [column for column in free if not (is_export and column.title == "flag")])
+    free = [column for column in free if not (is_export and column.title == "flag")]
+    unused = [one for one in free if not (analyte or one.role) and (not one.cells or one.mostly(is_number))]
+    attributes = _find_attributes(values, free, [column for column in unused if not attribute_of(column.title)])
     samples = [column for column in free if column.role in (Role.SAMPLE_ID, Role.SAMPLE, Role.POINT)]
     return Layout(header, time, analyte, attributes, samples, where, is_export)
 
@@ -177,22 +179,37 @@ def _may_be_variable(column: Column) -> bool:
     return role in (Role.ANALYTE, Role.QUALIFIER) and column.mostly(is_number)
 
 
-def _find_attributes(values: list[Column], free: list[Column]) -> dict[Column, dict[Column, Role]]:
-    """A lone Quality column is about the whole row. `CaO quality`, or one of several, is about one variable."""
+def _find_attributes(
+    values: list[Column], free: list[Column], unused: list[Column]
+) -> dict[Column, dict[Column, Role]]:
+    """A lone Quality column is about the whole row. `CaO quality`, or one of several, is about one variable.
+
+    That variable may be among the `unused` columns of numbers, and its quality then says nothing about the others.
+    """
     attributes: dict[Column, dict[Column, Role]] = {column: {} for column in values}
+    measured = sorted(values + unused, key=lambda column: column.index)
     uses = Counter(fold(column.title) for column in free)
+    leading = {fold(column.title) for column in free if column.index < measured[0].index and len(measured) > 1}
     named = {column: found for column in free if (found := attribute_of(column.title))}
     prefixes = match_names((column.title for column in values), [Expected(name) for name, _ in named.values()])
     for column in free:
         if column.role in _ATTRIBUTES:
             role, owners = column.role, values
             if uses[fold(column.title)] > 1:
-                owners = [owner for owner in values if owner.index < column.index][-1:]
+                owners = _beside(column, measured, leads=fold(column.title) in leading)
         elif column in named:
             name, role = named[column]
             owners = [owner for owner in values if prefixes.get(owner.title) == name]
+        elif len(measured) == 1 and column.cells and set(column.cells) <= QUALIFIER_SIGNS.keys():
+            role, owners = Role.QUALIFIER, values  # under a title such as Operator or Sign
         else:
             continue
-        for owner in owners:
+        for owner in attributes.keys() & owners:
             attributes[owner][column] = role
     return attributes
+
+
+def _beside(column: Column, measured: list[Column], leads: bool = False) -> list[Column]:
+    if leads:
+        return [owner for owner in measured if owner.index > column.index][:1]
+    return [owner for owner in measured if owner.index < column.index][-1:]

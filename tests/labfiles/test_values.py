@@ -166,6 +166,20 @@ def test_each_variable_can_have_a_quality_column(header):
     assert (qualities(reading), qualities(reading, "Al2O3"), reading.ignored) == (["bad"], ["good"], [])
 
 
+@pytest.mark.parametrize(
+    ("header", "row", "right"),
+    [
+        ("CaO,Quality,MgO,Quality", "1,good,2,bad", {"CaO": (None, "good")}),
+        ("MgO,Quality,CaO,Quality", "2,good,1,bad", {"CaO": (None, "bad")}),
+        ("Prefix,CaO,Prefix,Al2O3", ",1,<,2", {"CaO": (None, "good"), "Al2O3": ("<", "good")}),
+        ("Analyte,Operator,Result", "CaO,<,1", {"CaO": ("<", "good")}),
+    ],
+)
+def test_a_quality_or_qualifier_goes_to_its_own_value(header, row, right):
+    reading = read(hourly(row, header=f"time,{header}"))
+    assert {name: only[2:] for name, (only,) in contents(reading).items()} == right
+
+
 def replicates(*rows):
     return read("time,Sample ID,CaO,Quality\n" + "".join(f"{A},{row}\n" for row in rows))
 
