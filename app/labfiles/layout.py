@@ -1,14 +1,14 @@
 """What each column is for, in a wide table (a column for each variable) or a long one (a row for each value)."""
 
 import re
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from app.labfiles.dates import MIDNIGHT, holds_time, is_clock, is_date
 from app.labfiles.header import Column, Header, read_header
 from app.labfiles.names import fold, match_names
-from app.labfiles.reading import Expected, ReadOptions, Unreadable, listed, option, quoted, refusal
+from app.labfiles.reading import MAX_COLUMNS, Expected, ReadOptions, Unreadable, listed, option, quoted, refusal
 from app.labfiles.titles import Role, attribute_of, nearness_to_sampling, rank
 from app.labfiles.values import QUALIFIER_SIGNS, is_number
 
@@ -55,8 +55,7 @@ def find_layout(head: dict[int, list[str]], expected: Sequence[Expected] | None,
     is_export = header.titles[: len(_EXPORT_TITLES)] == _EXPORT_TITLES
     # An export's flags are our own findings about a value, not the lab's.
     free = [column for column in free if not (is_export and column.title == "flag")]
-    unused = [one for one in free if not (analyte or one.role) and (not one.cells or one.mostly(is_number))]
-    attributes = _find_attributes(values, free, [column for column in unused if not attribute_of(column.title)])
+    attributes = _find_attributes(values, free, is_long=analyte is not None)
     samples = [column for column in free if column.role in (Role.SAMPLE_ID, Role.SAMPLE, Role.POINT)]
     return Layout(header, time, analyte, attributes, samples, where, is_export)
 
@@ -179,37 +178,38 @@ def _may_be_variable(column: Column) -> bool:
     return role in (Role.ANALYTE, Role.QUALIFIER) and column.mostly(is_number)
 
 
-def _find_attributes(
-    values: list[Column], free: list[Column], unused: list[Column]
-) -> dict[Column, dict[Column, Role]]:
-    """A lone Quality column is about the whole row. `CaO quality`, or one of several, is about one variable.
-
-    That variable may be among the `unused` columns of numbers, and its quality then says nothing about the others.
-    """
+def _find_attributes(values: list[Column], free: list[Column], is_long: bool) -> dict[Column, dict[Column, Role]]:
+    """A lone Quality column is about the whole row. `CaO quality`, or one of several, is about one variable."""
     attributes: dict[Column, dict[Column, Role]] = {column: {} for column in values}
-    measured = sorted(values + unused, key=lambda column: column.index)
-    uses = Counter(fold(column.title) for column in free)
-    leading = {fold(column.title) for column in free if column.index < measured[0].index and len(measured) > 1}
+    alike = defaultdict(list)
+    for column in free:
+        alike[fold(column.title)].append(column.index)
+    # Columns of other analytes, which the stream does not have, may stand before the first variable.
+    others = [column for column in free if not column.role and (not column.cells or column.mostly(is_number))]
+    first_measured = min(column.index for column in values + others)
     named = {column: found for column in free if (found := attribute_of(column.title))}
     prefixes = match_names((column.title for column in values), [Expected(name) for name, _ in named.values()])
     for column in free:
         if column.role in _ATTRIBUTES:
-            role, owners = column.role, values
-            if uses[fold(column.title)] > 1:
-                owners = _beside(column, measured, leads=fold(column.title) in leading)
+            role, owners, places = column.role, values, alike[fold(column.title)]
+            if len(places) > 1:
+                owners = _beside(column.index, places, values, leads=places[0] < first_measured and not is_long)
         elif column in named:
             name, role = named[column]
             owners = [owner for owner in values if prefixes.get(owner.title) == name]
-        elif len(measured) == 1 and column.cells and set(column.cells) <= QUALIFIER_SIGNS.keys():
+        elif is_long and column.cells and set(column.cells) <= QUALIFIER_SIGNS.keys():
             role, owners = Role.QUALIFIER, values  # under a title such as Operator or Sign
         else:
             continue
-        for owner in attributes.keys() & owners:
+        for owner in owners:
             attributes[owner][column] = role
     return attributes
 
 
-def _beside(column: Column, measured: list[Column], leads: bool = False) -> list[Column]:
+def _beside(place: int, places: list[int], values: list[Column], leads: bool) -> list[Column]:
+    """The nearest value on one side, unless another of the like-titled `places` comes first."""
     if leads:
-        return [owner for owner in measured if owner.index > column.index][:1]
-    return [owner for owner in measured if owner.index < column.index][-1:]
+        end = min((other for other in places if other > place), default=MAX_COLUMNS)
+        return [column for column in values if place < column.index < end][:1]
+    start = max((other for other in places if other < place), default=-1)
+    return [column for column in values if start < column.index < place][-1:]

@@ -171,6 +171,7 @@ def test_each_variable_can_have_a_quality_column(header):
     [
         ("CaO,Quality,MgO,Quality", "1,good,2,bad", {"CaO": (None, "good")}),
         ("MgO,Quality,CaO,Quality", "2,good,1,bad", {"CaO": (None, "bad")}),
+        ("CaO,CaO SD,Quality,MgO,MgO SD,Quality", "1,0.1,bad,2,0.1,good", {"CaO": (None, "bad")}),
         ("Prefix,CaO,Prefix,Al2O3", ",1,<,2", {"CaO": (None, "good"), "Al2O3": ("<", "good")}),
         ("Analyte,Operator,Result", "CaO,<,1", {"CaO": ("<", "good")}),
     ],
