@@ -75,7 +75,9 @@ class _LabelReader:
 def read_body(table: Table, layout: Layout, options: ReadOptions) -> Body:
     attributes = [column for columns in layout.values.values() for column in columns]
     labels = {
-        column: _LabelReader() for column in (layout.analyte, *attributes, *layout.samples, *layout.where) if column
+        column: _LabelReader()
+        for column in (layout.analyte, *attributes, *layout.samples, *layout.kinds, *layout.where)
+        if column
     }
     time, reader = _LabelReader(), CellReader()
     cells: dict[Column, list[Cells]] = defaultdict(list)

@@ -101,7 +101,7 @@ def read_dates(texts: list[str], title: str, options: ReadOptions, row_of: Calla
     count = len(texts)
     dates = Dates(np.full(count, INVALID), np.full(count, LOCAL, np.int32), np.zeros(count, bool), "")
     either, month_first, year_first = np.zeros(count, bool), np.full(count, INVALID), np.full(count, INVALID)
-    zones = _zone_names(options.timezone)
+    zones = zone_names(options.timezone)
     commonest = 0
     for shape, index, digits in _by_shape(texts):
         form = _form(shape)
@@ -211,7 +211,7 @@ def _read_clock(clock: re.Match[str] | None, digits: NDArray[np.uint32], zones: 
     return time, zones.get(zone, LOCAL), valid & (zone in zones)
 
 
-def _zone_names(timezone: str | None) -> dict[str, int]:
+def zone_names(timezone: str | None) -> dict[str, int]:
     """Names that may follow a time. An abbreviation such as CST means something only in its own zone."""
     names = {"": LOCAL, "z": 0, "utc": 0, "gmt": 0}
     if timezone:

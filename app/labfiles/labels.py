@@ -33,7 +33,11 @@ _QUALITY_WORDS = {  # how they start, as in OPC's Bad_NotConnected
     UNCERTAIN: "uncertain|questionable|suspect|doubtful|substituted|estimated|可疑",
     BAD: "bad|invalid|rejected|cancell?ed|void|deleted|discarded|withdrawn|schlecht|storniert|ungültig|无效",
 }
-_REFERENCE = re.compile(r"\s*(crm|srm|oreas|std|standard|blank|blk|qc)(?![a-z])|标样|空白", re.IGNORECASE)
+_REFERENCE = re.compile(r"(\s*(oreas|qc)|(.*[\W_])?(crm|srm|std|standard|blank|blk))(?![a-z])|标样|空白", re.IGNORECASE)
+_VALIDITY = dict.fromkeys(["", "true", "yes", "y", "1", "ja"], GOOD) | dict.fromkeys(
+    ["false", "no", "n", "0", "nein"], BAD
+)
+_MOST_KINDS = 20  # more different texts than this are remarks
 
 
 def read_attributes(
@@ -48,7 +52,7 @@ def read_attributes(
             wrong = (stated == _UNKNOWN) | ((stated != 0) & (qualifier != 0) & (stated != qualifier))
             _reject(body, column, at[wrong & keep], "qualifier", "Use <, > or nothing.", rejections)
             qualifier, keep = np.maximum(qualifier, stated), keep & ~wrong
-        if role in (Role.QUALITY, Role.STATUS):
+        if role in (Role.QUALITY, Role.VALID, Role.STATUS):
             stated = labels.map(partial(_quality, role=role, opc_da="192" in labels.texts), at)
             wrong = stated == _UNKNOWN
             _reject(body, column, at[wrong & keep], "quality", "Use good, uncertain or bad.", rejections)
@@ -62,6 +66,8 @@ def _qualifier(text: str, role: Role) -> int:
 
 def _quality(text: str, role: Role, opc_da: bool) -> int:
     word = fold(text)
+    if role == Role.VALID and word in _VALIDITY:
+        return _VALIDITY[word]
     # Zero is bad in OPC DA but good in OPC UA, so codes count only where DA's 192 for good occurs.
     if opc_da and re.fullmatch("[0-9]{1,3}", word):
         return {0: BAD, 1: UNCERTAIN, 3: GOOD}.get(int(word) // 64, _UNKNOWN)
@@ -86,7 +92,8 @@ class SampleLabels:
     """Sample IDs tell replicates apart. Sampling points and reference materials must not be mixed into a stream."""
 
     def __init__(self, body: Body, layout: Layout, time: Times) -> None:
-        self.body = body
+        self.body, self.time = body, time
+        self.kinds = [column for column in layout.kinds if len(body.labels[column].texts) <= _MOST_KINDS]
         self.id_columns = [column for column in layout.samples if _holds_ids(column, body.labels[column], time)]
         self.points = [column for column in layout.samples if column not in [*self.id_columns, *layout.where]]
         self.ids: Indices | None = None  # a number for each row, and -1 where it has no ID
@@ -104,13 +111,22 @@ class SampleLabels:
 
     def check_one_point(self, name: str, at: Indices) -> None:
         for column in self.points:
-            labels = self.body.labels[column]
-            points = {fold(labels.texts[code]): labels.texts[code].strip() for code in labels.distinct(at)}
-            if len(points) > 1:
-                message = f"The values of {quoted(name)} come from {listed(points.values())}."
-                fix = f"Set {option('where')} to {quoted(column.label + '=…')}. Give it more than once to take several."
-                other = at[(labels.codes[at] != labels.codes[at[0]]).argmax()]
-                raise refusal("mixed_samples", message, fix, *self.body.place(column, other))
+            self._check_one(name, column, at)
+        if self.kinds and len(at):
+            at = at[np.argsort(self.time[at], kind="stable")]
+            same_time = np.diff(self.time[at]) == 0
+            for column in self.kinds:
+                for index in np.flatnonzero(same_time & (np.diff(self.body.labels[column].codes[at]) != 0))[:100]:
+                    self._check_one(name, column, at[index : index + 2])
+
+    def _check_one(self, name: str, column: Column, at: Indices) -> None:
+        labels = self.body.labels[column]
+        points = {fold(labels.texts[code]): labels.texts[code].strip() for code in labels.distinct(at)}
+        if len(points) > 1:
+            message = f"The values of {quoted(name)} come from {listed(points.values())}."
+            fix = f"Set {option('where')} to {quoted(column.label + '=…')}. Give it more than once to take several."
+            other = at[(labels.codes[at] != labels.codes[at[0]]).argmax()]
+            raise refusal("mixed_samples", message, fix, *self.body.place(column, other))
 
     def reject_references(self, at: Indices, rejections: Rejections) -> Mask:
         """Reject the values whose ID is that of a standard or a blank, and tell which to keep."""

@@ -9,10 +9,10 @@ from app.labfiles.dates import MIDNIGHT, holds_time, is_clock, is_date
 from app.labfiles.header import Column, Header, read_header
 from app.labfiles.names import fold, match_names
 from app.labfiles.reading import MAX_COLUMNS, Expected, ReadOptions, Unreadable, listed, option, quoted, refusal
-from app.labfiles.titles import Role, attribute_of, nearness_to_sampling, rank
-from app.labfiles.values import QUALIFIER_SIGNS, is_number
+from app.labfiles.titles import Role, attribute_of, may_part_samples, nearness_to_sampling, rank
+from app.labfiles.values import QUALIFIER_SIGNS, Kind, is_number, read_value
 
-_ATTRIBUTES = (Role.QUALITY, Role.STATUS, Role.QUALIFIER, Role.UNIT)
+_ATTRIBUTES = (Role.QUALITY, Role.VALID, Role.STATUS, Role.QUALIFIER, Role.UNIT)
 _EXPORT_TITLES = ["time", "variable", "value", "qualifier", "quality", "flag"]
 _HOUR_TITLE = re.compile(
     r"(sampl(e|ed|ing)|collection)?(time|hour|hr)(sampled|collected|ofday)?(\(?hhmm\)?)?|hhmm"
@@ -27,6 +27,7 @@ class Layout:
     analyte: Column | None  # only in a long table
     values: dict[Column, dict[Column, Role]]  # each with the columns that give its quality, qualifier or unit
     samples: list[Column]  # those that say which sample, or which sampling point, a row is
+    kinds: list[Column]  # others, such as Product or Shift, in which replicates must agree
     where: dict[Column, set[str]]
     is_export: bool  # of our own, whose names are exact whatever they look like
 
@@ -57,7 +58,14 @@ def find_layout(head: dict[int, list[str]], expected: Sequence[Expected] | None,
     free = [column for column in free if not (is_export and column.title == "flag")]
     attributes = _find_attributes(values, free, is_long=analyte is not None)
     samples = [column for column in free if column.role in (Role.SAMPLE_ID, Role.SAMPLE, Role.POINT)]
-    return Layout(header, time, analyte, attributes, samples, where, is_export)
+    used = {*where, *(column for beside in attributes.values() for column in beside)}
+    unused = [column for column in free if samples and column not in used]
+    kinds = [column for column in unused if may_part_samples(column.title, column.mostly(_is_word))]
+    return Layout(header, time, analyte, attributes, samples, kinds, where, is_export)
+
+
+def _is_word(cell: str) -> bool:
+    return read_value(cell).kind == Kind.MALFORMED and not is_date(cell) and not is_clock(cell)
 
 
 def no_variables(names: Sequence[str], expected: Sequence[Expected] | None, row: int) -> Unreadable:

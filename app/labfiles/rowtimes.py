@@ -7,11 +7,11 @@ from enum import IntEnum
 import numpy as np
 
 from app.labfiles.body import Body
-from app.labfiles.dates import LOCAL, Dates, read_dates
+from app.labfiles.dates import LOCAL, Dates, read_dates, zone_names
 from app.labfiles.layout import Layout
-from app.labfiles.reading import Indices, Mask, Problem, ReadOptions, Times, refusal
+from app.labfiles.reading import Indices, Mask, Problem, ReadOptions, Times, option, refusal
 from app.labfiles.times import EARLIEST, END, INVALID, BadTime, local_to_utc, settle_clock_changes, zone_named
-from app.labfiles.titles import SUMMARY, offset_in
+from app.labfiles.titles import SUMMARY, offset_in, zone_name_in
 
 
 class Fault(IntEnum):
@@ -69,7 +69,12 @@ class RowTimes:
         if not in_local_time.any():
             return before, after
 
-        stated = offset_in(" ".join(f"{column.title} {column.unit}" for column in self.layout.time))
+        title = " ".join(f"{column.title} ({column.unit})" for column in self.layout.time)
+        stated, named = offset_in(title), zone_name_in(title)
+        if stated is None and timezone and named and named.lower() not in zone_names(timezone):
+            fix = f"Set {option('timezone')} to the zone that {named} stands for, or write its offset, as in UTC+1."
+            message = f"The times are said to be in {named}, which is not a name of {timezone}."
+            raise refusal("other_timezone", message, fix, self.layout.header.row, self.layout.time_label)
         if stated is not None:
             self.timezone = "as in the header"
             before[local] = after[local] = dates.wall[local] - stated

@@ -15,6 +15,7 @@ class Role(StrEnum):
     UNIT = "unit"
     QUALIFIER = "qualifier"
     QUALITY = "quality"
+    VALID = "valid"  # yes or no
     STATUS = "status"  # a quality or a qualifier where it says so, but often a step in the lab's workflow
     SAMPLE_ID = "sample ID"
     SAMPLE = "sample"  # an ID in some exports, a sampling point in others
@@ -38,6 +39,7 @@ _TITLES = {
     Role.UNIT: "(result|eng|engineering)?units?|uom|unitofmeasure|einheit|unité|unidad|单位",
     Role.QUALIFIER: "(result)?qualifier|prefix|modifier|censored",
     Role.QUALITY: "(data|opc)?quality(code|flag)?|dataintegrity|qualität|质量码",
+    Role.VALID: "(is)?valid|gültig",
     Role.STATUS: "(result|sample)?(status|flags?)|状态",
     Role.SAMPLE_ID: f"(sample|lab|lims|specimen|proben?){_NUMBER}|rep(licate)?{_NUMBER}?|probennummer|(样品|试样)编?号",
     Role.SAMPLE: "sample(name|description)?|probe|样品(名称)?",
@@ -64,6 +66,9 @@ _UTC = re.compile(
     r"(?:(?<![a-z])|(?<=time|date|tamp))(?:utc|gmt)(?=time|date|[^a-z]|$)"
     r"(?: ?([+-]) ?(\d\d?(?:\.(?:5|75))?)(?:[:.]?([0-5]\d))?(?!\d))?"
 )
+_ZONE_NAME = re.compile(r"[(\[]([A-Z]{2,3}T|MES?Z|MSK)[)\]]")
+_SHIFT_OR_LINE = re.compile("shift|line|班次")
+_WHO_OR_HOW = re.compile("technician|chemist|user|prüfer|instrument|method|device|by$")
 _OF_VARIABLE = re.compile(r"(.+?)[\s_.:(\[-]+(quality|status|flag|qualifier|units?)[)\]]?", re.IGNORECASE)
 
 SUMMARY = (  # of a row that holds statistics or limits, not a sample
@@ -105,6 +110,18 @@ def offset_in(title: str) -> int | None:
         return None
     sign, hours, minutes = found.groups("0")
     return round(float(hours) * 60 + int(minutes)) * (-60_000 if sign == "-" else 60_000)
+
+
+def zone_name_in(title: str) -> str | None:
+    """The abbreviation in a title such as `Time (EST)`."""
+    found = _ZONE_NAME.search(title)
+    return found[1] if found else None
+
+
+def may_part_samples(title: str, is_text: bool) -> bool:
+    """Whether rows that differ in such a column may be different samples, however alike their times."""
+    bare = _bare(title)
+    return bool(_SHIFT_OR_LINE.fullmatch(bare) or (is_text and not role_of(title) and not _WHO_OR_HOW.search(bare)))
 
 
 def _bare(title: str) -> str:

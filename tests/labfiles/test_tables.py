@@ -175,6 +175,19 @@ REFUSALS = {
     "two points": (hourly("Feed,1", "Tail,2", header="time,Sampling point,CaO"), "mixed_samples", 3, "Sampling point"),
     "a standard": (hourly(",1", "CRM,2", header="time,Sample type,CaO"), "mixed_samples", 3, "Sample type"),
     "points called samples": (f"time,Sample,CaO\n{A},Feed,1\n{A},Tail,2\n{B},Feed,3\n", "mixed_samples", 3, "Sample"),
+    "two products at once": (
+        f"time,Sample ID,Product,CaO\n{A},1,Clinker,65\n{A},2,Meal,43\n",
+        "mixed_samples",
+        3,
+        "Product",
+    ),
+    "shifts of one date": (
+        "Date,Shift,Lab no,CaO\n2026-03-01,1,7,11\n2026-03-01,2,8,12\n",
+        "mixed_samples",
+        3,
+        "Shift",
+    ),
+    "another zone": ("Time (EST),CaO\n2026-03-01 08:00,1\n", "other_timezone", 1, "Time (EST)"),
     "xls": (b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + bytes(100), "unknown_format", None, None),
 }
 
@@ -252,3 +265,23 @@ def test_standards_among_the_sample_ids_are_rejected():
     reading = read(f"time,Sample ID,CaO\n{A},S-1,11\n{A},CRM-7,50\n{B},Blank,0\n")
     assert (values(reading), {problem.code for problem in reading.rejected}) == ([11], {"reference_material"})
     assert values(read(f"time,Sample ID,CaO\n{A},CRM-7,50\n{B},CRM-7,51\n")) == [50, 51]
+
+
+def test_replicates_may_differ_in_who_measured_them_and_the_product_may_change_over_time():
+    rows = f"{A},1,CEM I,Kim,10\n{A},2,CEM I,Li,12\n{B},3,CEM II,Li,20\n"
+    assert values(read("time,Sample ID,Product,Technician,CaO\n" + rows)) == [11, 20]
+
+
+def test_a_result_that_is_not_valid_is_bad():
+    reading = read(hourly("1,True", "2,False", "3,0", header="time,CaO,Valid"))
+    assert [quality for *_, quality in contents(reading)["CaO"]] == ["good", "bad", "bad"]
+
+
+def test_a_blank_is_found_by_any_word_of_its_id():
+    assert values(read(hourly("S-1,11", "Quartz Blank,0", header="time,Sample ID,CaO"))) == [11]
+
+
+def test_a_title_may_name_the_streams_own_zone():
+    assert (
+        read("Time (CET),CaO\n2026-03-01 08:00,1\n", timezone="Europe/Berlin").understood["first_time"][11:13] == "07"
+    )
