@@ -76,6 +76,11 @@ class Board:
             self.keys = await self._in_thread(keys.in_force, self.database) | self._configured
             self._keys_read_at = time.monotonic()
         pulse, versions = await self._in_thread(self._versions)
+        if self.database_away:
+            # It may have come back as a standby or a backup that is behind what is known here, so all is read again.
+            rows = await self._in_thread(self._rows, list(versions))
+            self.views = {row.name: View(row, database_away=True) for row in rows}
+            self._next_issue = clock.DAWN
         behind = [
             name
             for name, version in versions.items()
@@ -109,13 +114,13 @@ class Board:
             await asyncio.sleep(0.25)
             if self._next_issue > clock.now() or self.database_away:
                 continue
-            for name in list(self.views):
-                if (self.views[name].row.issue_at or clock.DUSK) <= clock.now():
+            for name, view in list(self.views.items()):
+                if (view.row.issue_at or clock.DUSK) <= clock.now():
                     try:
                         self.put(await asyncio.to_thread(issue_if_due, self.database, name))
                     except Exception as error:
                         log.warning("issuing failed", extra={"stream": name, "error": str(error)})
-            self._next_issue = min(view.row.issue_at or clock.DUSK for view in self.views.values())
+            self._next_issue = min([clock.DUSK, *(view.row.issue_at or clock.DUSK for view in self.views.values())])
 
     def close(self) -> None:
         self._watcher.shutdown()
@@ -133,7 +138,7 @@ class Board:
     def _versions(self) -> tuple[int, dict[str, int]]:
         with self.database.reading() as connection:
             pulse = streams.pulse(connection)
-            return pulse, {} if pulse == self._pulse else streams.versions(connection)
+            return pulse, {} if pulse == self._pulse and not self.database_away else streams.versions(connection)
 
     def _rows(self, names: list[str]) -> list[StreamRow]:
         with self.database.reading() as connection:

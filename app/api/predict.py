@@ -32,7 +32,7 @@ class Answer:
     etag: bytes
     holds_until: int
     stream: str | None  # None if it covers them all
-    source: object  # the stream's version, or the board's generation
+    source: object  # the stream's view, or the board's generation
 
     def parts(self, if_none_match: bytes) -> tuple[int, list[tuple[bytes, bytes]], bytes]:
         headers = [(b"etag", self.etag), (b"cache-control", b"private, no-cache")]
@@ -59,7 +59,7 @@ class Answers:
 
     def source(self, stream: str | None) -> object:
         board = self._board
-        return board.generation if stream is None else (board.views[stream].row.version, board.database_away)
+        return board.generation if stream is None else board.views.get(stream)
 
     def keep(self, key: Key, query: bytes, answer: Answer) -> None:
         replaced = self._whole.get((key.streams, query))

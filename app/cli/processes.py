@@ -101,6 +101,7 @@ def api_process() -> "ASGIApp":
     # A large request makes millions of small objects. By default the collector would walk the whole program for them.
     gc.freeze()
     gc.set_threshold(100_000)
+    sys.setswitchinterval(0.001)  # how long a poll waits for a thread that is busy with a POST
     return app
 
 

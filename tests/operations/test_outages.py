@@ -1,5 +1,6 @@
 import errno
 import shutil
+import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
@@ -8,7 +9,7 @@ import psycopg
 import pytest
 
 from app.api.application import THREADS
-from tests.harness import PASSWORD, Site, ok, sample, simulated_samples, wait_for
+from tests.harness import PASSWORD, Site, Stream, ok, sample, simulated_samples, wait_for
 from tests.operations.watching import events, every_page, frozen, loaded_stream, sql
 
 NUMBERS = ("value", "lower", "upper", "model", "revision")
@@ -129,3 +130,21 @@ def test_a_backup_that_does_not_fit_leaves_no_file(small_disk, sqlite_site, tmp_
     with filled(disk):
         assert "no room for" in sqlite_site.run("backup", disk / "backup.db", check=False).stderr
         assert [each.name for each in disk.iterdir()] == ["ballast"]
+
+
+def test_a_database_that_comes_back_older_is_believed(own_postgres, fragile_site):
+    stream = Stream(fragile_site.serve("--no-worker"))
+    stream.post(sample(2, CaO=11.0))
+    data, standby = own_postgres.folder / "data", own_postgres.folder / "standby"
+    with killed(own_postgres):
+        subprocess.run(["cp", "-a", data, standby], check=True)
+    later = {"samples": [sample(1, CaO=12.0)]}
+    wait_for(lambda: stream.client.post(f"{stream.path}/assays", json=later).is_success)
+    assert stream.predict()[0]["last_value"] == 12.0
+
+    with killed(own_postgres):
+        wait_for(lambda: stream.client.get("/readyz").status_code == 503)
+        shutil.rmtree(data)
+        standby.rename(data)
+    wait_for(lambda: stream.client.get("/readyz").is_success)
+    assert stream.predict()[0]["last_value"] == 11.0
