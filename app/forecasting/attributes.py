@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from app.forecasting.embedding import carried_forward, fading
 from app.forecasting.history import Floats, Integers
 
-CLIP = 4.0  # no attribute counts for more than this many times its typical size
+CLIP = 5.0  # no attribute counts for more than this many times its typical size
 MEANS = [fading(rate, 96) for rate in (0.5, 0.15, 0.04)]
 
 
@@ -54,7 +54,7 @@ def views_of(standard: Floats) -> Floats:
     """The (views, slots, variables) array. A variable that has not begun, or has stopped, stands still."""
     filled = carried_forward(standard)
     begun = ~np.isnan(filled)
-    first = np.nan_to_num(filled[begun.argmax(axis=0), np.arange(filled.shape[1])])
+    first = filled[begun.argmax(axis=0), np.arange(filled.shape[1])]
     moved = np.where(begun, filled - first, 0)
     views = np.empty((len(View), *filled.shape))
     for view, weights in enumerate(MEANS):

@@ -1,5 +1,7 @@
 """Turns values on the grid into rows of a table: what was known at each origin, and what came after it."""
 
+from functools import cache
+
 import numpy as np
 
 from app.forecasting.history import Floats, Integers
@@ -31,6 +33,7 @@ def carried_forward(values: Floats, patience: float = np.inf) -> Floats:
     return np.where(age <= patience, np.take_along_axis(values, source, axis=0), np.nan)
 
 
+@cache
 def fading(rate: float, length: int) -> Floats:
     """The weights of a running mean, newest first."""
     weights = (1 - rate) ** np.arange(length, dtype=np.float64)
@@ -39,8 +42,10 @@ def fading(rate: float, length: int) -> Floats:
 
 def row_medians(table: Floats) -> Floats:
     """The median of each row, ignoring NaN; several times faster than `np.nanmedian` on small tables."""
-    ordered, count = np.sort(table, axis=1), (~np.isnan(table)).sum(axis=1)
-    rows = np.arange(len(table))
+    ordered, width = np.sort(table, axis=1), table.shape[1]
+    if not np.isnan(ordered[:, -1]).any():
+        return (ordered[:, (width - 1) // 2] + ordered[:, width // 2]) / 2
+    rows, count = np.arange(len(table)), (~np.isnan(table)).sum(axis=1)
     return np.asarray((ordered[rows, (count - 1) // 2] + ordered[rows, count // 2]) / 2)
 
 
@@ -64,7 +69,7 @@ def outcomes(slots: Integers, assays: Floats, horizon: int, slack: Integers | in
     Only measured values are ever returned, so a filled gap cannot become a training target.
     """
     due = slots[:, None] + np.arange(1, horizon + 1)
-    found = np.minimum(np.searchsorted(slots, due), len(slots) - 1)
+    found = np.minimum(np.searchsorted(slots, due.T).T, len(slots) - 1)  # sorted keys are searched faster
     late = slots[found] - due
     return np.where((late >= 0) & (late <= slack), assays[found], np.nan)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -34,7 +35,7 @@ class History:
     variables: tuple[Variable, ...]
     slots_per_day: float
 
-    @property
+    @cached_property
     def names(self) -> tuple[str, ...]:
         return tuple(variable.name for variable in self.variables)
 
@@ -62,6 +63,9 @@ class History:
         return self.first_slot + int(rows[-1])
 
     def select(self, names: Sequence[str]) -> "History":
+        """Just these variables, in this order. It may share its values with this history."""
+        if tuple(names) == self.names:
+            return self
         columns = [self.index(name) for name in names]
         return replace(self, values=self.values[:, columns], variables=tuple(self.variables[j] for j in columns))
 

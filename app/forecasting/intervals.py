@@ -5,10 +5,11 @@ from functools import cached_property
 
 import numpy as np
 
-from app.forecasting.embedding import fading, lagged, row_medians
-from app.forecasting.history import Floats
+from app.forecasting.embedding import row_medians
+from app.forecasting.history import Flags, Floats
+from app.forecasting.own_past import knee_of
 
-QUICK, STEADY = fading(0.4, 16), fading(0.05, 100)
+QUICK, STEADY = 0.4, 0.05  # the rates of two running means
 COPIES = 4  # of each error in the distribution, of which one is mirrored
 JUDGED_ORIGINS = 100
 
@@ -24,7 +25,9 @@ class Spread:
 
     @cached_property
     def _ordered(self) -> Floats:
-        return np.sort(np.vstack([self.errors] * (COPIES - 1) + [-self.errors]), axis=0)
+        # Sorting is several times faster without NaN, so the gaps go to the end as infinities.
+        both = np.hstack([self.errors.T] * (COPIES - 1) + [-self.errors.T])
+        return np.sort(np.where(np.isnan(both), np.inf, both)).T
 
     def offsets(self, level: float) -> tuple[Floats, Floats]:
         """The central interval that holds the weight of ⌈(n + 1) · level⌉ of n errors; NaN if that is more than n."""
@@ -37,14 +40,16 @@ class Spread:
     def share_beyond(self, below: Floats, above: Floats) -> Floats:
         """The weight of the errors outside two limits; NaN where there are too few errors for a 90% interval."""
         count = (~np.isnan(self.errors)).sum(axis=0)
-        beyond = ((self._ordered < below) | (self._ordered > above)).sum(axis=0)
+        beyond = ((self._ordered < below) | ((self._ordered > above) & (self._ordered < np.inf))).sum(axis=0)
         return np.asarray(beyond / np.where(count >= 9, COPIES * count, np.nan))
 
 
 def spread_of(assays: Floats, forecasts: Floats, actual: Floats) -> Spread:
     """The spread for the last of a run of origins, given the (origins, horizon) outcomes that are known by then."""
     errors = actual - forecasts
-    noise = _noise(errors, forecasts[:, -1] - assays)
+    knee = knee_of(forecasts[:, 0])
+    size = np.sqrt(np.hypot(forecasts / knee, 0.5)) if knee else 1.0
+    noise = size * _noise(errors / size, forecasts[:, -1] - assays)
     return Spread(errors * (noise[-1] / noise))
 
 
@@ -67,23 +72,29 @@ def _noise(errors: Floats, travel: Floats) -> Floats:
     expects the plant to `travel`, which is far during an upset.
     """
     steps = np.arange(1, errors.shape[1] + 1)
-    means = np.nansum(np.abs(errors), axis=0) / np.maximum((~np.isnan(errors)).sum(axis=0), 1) + 1e-100
+    known = ~np.isnan(errors)
+    sizes = np.where(known, np.abs(errors), 0)
+    means = sizes.sum(axis=0) / np.maximum(known.sum(axis=0), 1) + 1e-100
+    sizes = np.where(known, np.minimum(sizes / means, 8), 1)
     # An error becomes known as many origins later as it looked ahead.
-    sizes = lagged(np.abs(errors) / means, np.arange(len(errors)), steps - 1, steps)
-    quick = _running_mean(sizes[:, :1], QUICK)
-    steady = _running_mean((sizes[:, :1] + np.nan_to_num(sizes, nan=1.0)) / 2, STEADY)
+    seen = np.ones(sizes.shape)
+    for step in steps:
+        seen[step:, step - 1] = sizes[:-step, step - 1]
+    checked = np.append(False, known[:-1, 0])
+    quick = _running_mean(seen[:, :1], checked, QUICK)
+    steady = _running_mean((seen[:, :1] + seen) / 2, checked, STEADY)
     # A small swing in the steady mean is mostly chance and is damped. A large one counts in full.
     usual = row_medians(steady.T)
     swing = np.log(steady / usual)
     lasting = usual * np.exp(swing * (1 - 0.65 * np.exp(-((swing / 0.7) ** 2))))
     travel = np.nan_to_num(np.abs(travel))[:, None]
     return np.asarray(
-        (lasting + 0.25 * (quick - lasting) / np.sqrt(steps)) * (1 + 0.2 * travel / (travel.mean() + means[-1]))
+        (lasting + 0.25 * (quick - lasting) / np.sqrt(steps)) * (1 + 0.1 * travel / (travel.mean() + means[-1]))
     )
 
 
-def _running_mean(sizes: Floats, weights: Floats) -> Floats:
-    """Down each column, passing over the NaN that all columns share, and starting from 1."""
-    known, start = ~np.isnan(sizes[:, 0]), weights[0] / 2
-    totals = [np.convolve(np.where(known, column, 0), weights)[: len(sizes)] for column in sizes.T]
-    return np.asarray((np.transpose(totals) + start) / (np.convolve(known, weights)[: len(sizes), None] + start))
+def _running_mean(sizes: Floats, known: Flags, rate: float) -> Floats:
+    """Down each column over the `known` rows, starting from 1. Its weights stay finite for 1,000 rows."""
+    growth = (1 - rate) ** -np.arange(len(sizes), dtype=np.float64)[:, None]
+    weights, start = growth * known[:, None], growth / 2
+    return np.asarray((np.cumsum(weights * sizes, axis=0) + start) / (np.cumsum(weights, axis=0) + start))

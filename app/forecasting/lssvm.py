@@ -6,12 +6,11 @@ import numpy as np
 
 from app.forecasting.history import Floats
 
-PASSES = 3
-EVIDENCE_STEPS = 2
+PASSES = 4
 CORNER = 0.35  # residuals below this share of the typical one are treated as squares
 OVERLAP_POWER = 0.7
 CAUTION = 2.0  # the noise variance, in squared mean absolute residuals
-PRIOR = 1.0  # the starting penalties count as this many observed coefficients
+PRIOR = 0.5  # the starting penalties count as this many observed coefficients
 TINY = 1e-100
 
 
@@ -98,11 +97,10 @@ def solve_primal(
         gram = np.stack([(scaled := features * root[:, None]).T @ scaled for root in np.sqrt(robust).T])
         moments = ((robust * outputs).T @ features)[:, :, None]
         noise = (typical**2 * overlap**OVERLAP_POWER)[:, None]
-        for _ in range(EVIDENCE_STEPS):
-            inverse = np.linalg.inv(gram + diagonal * (learned * noise)[:, None])
-            determined = 1 - np.diagonal(inverse, axis1=1, axis2=2) * learned * noise
-            energy = (inverse @ moments)[:, :, 0] ** 2 / CAUTION
-            learned = (pooling @ determined @ same_group + PRIOR) / (pooling @ energy @ same_group + PRIOR / penalties)
+        inverse = np.linalg.inv(gram + diagonal * (learned * noise)[:, None])
+        determined = 1 - np.diagonal(inverse, axis1=1, axis2=2) * learned * noise
+        energy = (inverse @ moments)[:, :, 0] ** 2 / CAUTION
+        learned = (pooling @ determined @ same_group + PRIOR) / (pooling @ energy @ same_group + PRIOR / penalties)
         coefficients = np.linalg.solve(gram + diagonal * (learned * noise)[:, None], moments)[:, :, 0].T
         residuals = outputs - features @ coefficients
     return np.asarray(coefficients * size)

@@ -9,7 +9,6 @@ from app.forecasting.history import Floats, History, Integers
 
 MEMORY_SLOTS = 240
 MOST_ASSAYS = 96
-MEAN_RATES = (0.5, 0.15, 0.04)
 MEDIAN_SPANS = (3, 5, 12, 24, MOST_ASSAYS)
 CHANGES = 3
 SKEW = 1.3  # how much longer the upper tail must be than the lower for a logarithmic scale
@@ -55,10 +54,13 @@ class OwnPast:
     def features(self, history: History, rows: Integers) -> tuple[Floats, list[Floats]]:
         """The last value in working units at each of `rows`, and a table for each group in `PENALTIES`."""
         last, measures = self._measures(history.values[:, 0], rows)
-        smoothed, near, medians, changes, level = np.split(measures / self.sizes, [1, 6, 9, 9 + CHANGES], axis=1)
+        smoothed, near, medians, changes, slow_level, level, unrest = np.hsplit(
+            measures / self.sizes, np.cumsum([1, 5, 3, CHANGES, 1, 1])
+        )
         changes = np.clip(changes, -6, 6)
         # The pull towards the long-run level lets go once the plant has clearly left it.
-        level = np.clip(level[:, 1:], -6, 6) / (1 + (level[:, :1] / 4) ** 4)
+        level = np.clip(level, -6, 6) / (1 + (slow_level / 4) ** 4)
+        unrest = (unrest + 0.3) / 1.3  # what counts as a small or a large distance just now
         period = history.slots_per_day * (1 if history.slots_per_day > self.gap else 7)
         phases = 2 * np.pi * ((history.first_slot + rows) / period % 1)[:, None] * np.array([1, 2])
         return last, [
@@ -67,8 +69,8 @@ class OwnPast:
             medians,
             changes,
             level,
-            1.6 * np.tanh(np.hstack([near, changes[:, :2]])),
-            (near - np.clip(near, -2.5, 2.5))[:, [0, 1, 3, 4]],
+            1.6 * unrest * np.tanh(np.hstack([near, changes[:, :2]]) / unrest),
+            (near - np.clip(near, -2.5 * unrest, 2.5 * unrest))[:, [0, 1, 3, 4]],
             np.maximum(near[:, [0, 1, 3]], 0),
             1.5 * np.hstack([np.sin(phases), np.cos(phases)]),
             np.ones((len(rows), 1)),
@@ -93,19 +95,30 @@ class OwnPast:
         last = past[:, 0].copy()
         past -= last[:, None]
 
-        fast, medium, slow = (past @ fading(rate, count) for rate in MEAN_RATES)
         of3, of5, of12, of24, of_all = (row_medians(past[:, :span]) for span in MEDIAN_SPANS)
+        # The slower means see upsets cut down to a few typical deviations, or each would drag on them for a day.
+        reach = 4 * row_medians(np.abs(past[:, :24] - of24[:, None])) + 0.02
+        calm = np.clip(past, (of24 - reach)[:, None], (of24 + reach)[:, None])
+        fast, medium, slow = past @ fading(0.5, count), calm @ fading(0.15, count), calm @ fading(0.04, count)
+        unrest = np.abs(np.diff(past)) @ fading(0.1, count - 1)
         # Lags follow time. The assays on both sides of a gap are known at the origin, so it is bridged by a line.
         lags = np.interp(slots[newest][:, None] - self.gap * np.arange(CHANGES + 1), slots, assays)
         near = [fast, medium, slow, of5, of24]
-        return last, np.column_stack([(medium + of5) / 2, *near, of3, of12, of_all, np.diff(lags), last + of_all, last])
+        return last, np.column_stack(
+            [(medium + of5) / 2, *near, of3, of12, of_all, np.diff(lags), last + of_all, last, unrest]
+        )
+
+
+def knee_of(assays: Floats) -> float:
+    """The median of assays that are positive and skewed to the right, whose noise grows with their size; else 0."""
+    low, centre, high = np.sort(assays)[(np.array([0.05, 0.5, 0.95]) * len(assays)).astype(int)]
+    return float(centre) if low > 0 and high - centre > SKEW * (centre - low) else 0.0
 
 
 def learn_own_past(target: Floats) -> OwnPast:
     """Choose the scale for a target from its values on the grid."""
     rows = np.flatnonzero(~np.isnan(target))
-    low, centre, high = (float(value) for value in np.quantile(target[rows], [0.05, 0.5, 0.95]))
-    knee = centre if low > 0 and high - centre > SKEW * (centre - low) else 0.0
+    centre, knee = float(np.median(target[rows])), knee_of(target[rows])
     gap, unscaled = usual_gap(rows), np.ones(1)
     assays = OwnPast(centre, 1.0, knee, gap, unscaled).to_working(target[rows])
     # A passing upset stands out from the assays on both sides of it. A step does not, so it raises no bar.

@@ -8,6 +8,7 @@ from app.forecasting.history import Flags, Floats, Integers
 SCREEN_SLOTS = 240
 WITNESSES = 15  # earlier values that say what is usual
 FEWEST_WITNESSES = 5
+LEAP = 4  # a smaller ratio between neighbours is never a slip
 LARGEST = 1e30  # beyond any measurement; squares and 32-bit copies of anything smaller stay finite
 
 
@@ -25,7 +26,9 @@ def suspects(values: Floats) -> Flags:
     # Most values are close to the two before them, which clears them without a median.
     jumps = np.zeros(len(slots), dtype=bool)
     for back in (1, 2):
-        jumps[back:] |= (np.abs(sizes[back:] - sizes[:-back]) > 0.6) & (slots[back:] - slots[:-back] <= SCREEN_SLOTS)
+        jumps[back:] |= (np.abs(sizes[back:] - sizes[:-back]) > np.log10(LEAP)) & (
+            slots[back:] - slots[:-back] <= SCREEN_SLOTS
+        )
     doubtful = np.concatenate([slots[jumps], np.flatnonzero(values == 0)])
     if not len(doubtful) or not len(slots):
         return flags
@@ -67,8 +70,11 @@ def never_near_zero(values: Floats) -> bool:
 def screened(values: Floats, zero_is_shutdown: Flags) -> Floats:
     """A (slots, variables) table with NaN in place of every suspect value that later ones have not borne out."""
     clean = np.clip(values, -LARGEST, LARGEST)
-    for column, shuts_down in zip(clean.T, zero_is_shutdown, strict=True):
-        flags = suspects(column) | (shuts_down & (column == 0))
+    # A variable whose values are all of one size has nothing to screen, and most are.
+    sizes = np.abs(clean)
+    for j in np.flatnonzero(np.fmax.reduce(sizes) >= LEAP * np.fmin.reduce(sizes)):
+        column = clean[:, j]
+        flags = suspects(column) | (zero_is_shutdown[j] & (column == 0))
         if flags.any():
             column[flags & ~_borne_out(column, flags)] = np.nan
     return clean

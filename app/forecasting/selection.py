@@ -14,8 +14,8 @@ LAG_CHARGE = 1.5
 MOST_TAGS = 4
 HORIZON_GROUPS = (1, 3, 8, 24)  # the steps up to each of these, and those after the last, make one decision
 
-KEPT_PENALTY = 200.0
-DISTANCE_PENALTIES = np.array([200.0, 200.0, 200.0, 1600.0])  # a level drifts, so it is trusted least
+KEPT_PENALTY = 400.0
+DISTANCE_PENALTIES = np.array([400.0, 400.0, 400.0, 3200.0])  # a level drifts, so it is trusted least
 CHANGE_PENALTY = 600.0
 
 
