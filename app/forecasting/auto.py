@@ -6,7 +6,8 @@ import numpy as np
 
 from app.forecasting.attractor import Attractor, fit_attractor
 from app.forecasting.attributes import Scales, View, attribute_grid, bounded, learn_scales, tabulate, views_of
-from app.forecasting.embedding import ages, fading, outcomes, patience_for, typical_size
+from app.forecasting.embedding import ages, outcomes, patience_for, typical_size
+from app.forecasting.guards import WATCHED_ASSAYS, doubt_in_inputs, lean_on_last_value
 from app.forecasting.history import Floats, History, Integers
 from app.forecasting.late_lab import LateLab, fit_late_lab
 from app.forecasting.lssvm import Terms, landmark_basis, rbf_kernel, solve_primal
@@ -19,8 +20,6 @@ HALF_LIFE = 1500  # assays
 LANDMARKS = 40
 BENT_ATTRIBUTES = 6
 BEND_PENALTY = 10.0
-WATCH = fading(0.1, 40)  # the weights of the newest errors, when the inputs' worth is in doubt
-BENEFIT_OF_DOUBT = 2.0
 
 
 @dataclass(frozen=True)
@@ -75,7 +74,7 @@ class AutoMachine:
         """
         history = history.select(self.names)
         assayed = history.measured(self.names[0])
-        watched = np.append(assayed[assayed < rows[0]][-len(WATCH) :], rows)
+        watched = np.append(assayed[assayed < rows[0]][-WATCHED_ASSAYS:], rows)
         last, tables = self.own.features(history, watched)
         views = views_of(self.scales.standard(history.values))
         features = np.hstack([*tables, bounded(tabulate(views, watched, self.inputs), self.sizes)])
@@ -91,19 +90,12 @@ class AutoMachine:
             second = self.own.to_working(self.attractor.machine.predict(history, watched, without)) - last[:, None]
             full[:, :, : len(trust)] += trust * (second - full[:, :, : len(trust)])
         lost = (ages(history.values)[watched] > self.patience) @ self.worth
-        doubt = np.maximum(self._doubt(watched, last, alone[:, 0], full[0, :, 0]), lost)
+        # The change from each origin to the next assay, if that came on time.
+        came = np.where(np.diff(watched) <= self.own.gap, np.diff(last), np.nan)
+        doubt = np.maximum(doubt_in_inputs(came, alone[:, 0], full[0, :, 0], self.disagreement), lost)
         changes = full + doubt[:, None] * (alone - full[0])
+        changes -= lean_on_last_value(came, changes[0]) * changes[0]
         return self.own.from_working(last[:, None] + changes)[:, -len(rows) :]
-
-    def _doubt(self, rows: Integers, last: Floats, alone: Floats, full: Floats) -> Floats:
-        """At each origin, the share of the own-past forecast that would have served best over the assays before it.
-
-        It stays near zero while the inputs help, and rises when one of them breaks or loses its meaning.
-        """
-        apart = np.append(0, (alone - full)[:-1] * (np.diff(rows) <= self.own.gap))
-        errors = np.append(0, np.diff(last) - full[:-1])
-        agreement, size = (np.convolve(apart * other, WATCH)[: len(rows)] for other in (errors, apart))
-        return np.asarray(np.clip(agreement / (size + BENEFIT_OF_DOUBT * self.disagreement + 1e-18), 0, 1))
 
 
 def fit_auto(history: History, slack: Integers, method: str) -> AutoMachine:

@@ -186,9 +186,18 @@ def test_an_input_far_outside_training_is_named():
     assert forecast(model, history_of(y, feed=feed)).unfamiliar_inputs == ("feed",)
 
 
-def test_a_model_that_the_plant_has_left_behind_says_that_it_loses_to_the_last_value():
+def test_an_input_that_loses_its_meaning_is_soon_ignored():
+    y, feed = driven_plant(0, 700)
+    feed[520:] = driven_plant(1, 180)[1]
+    result, alone = (trial(history_of(y, feed=feed), 500, method=method) for method in ("auto", "auto-own"))
+    errors, own_errors = (np.nanmean(np.abs(run.actual - run.values)[60:]) for run in (result, alone))
+    assert errors < 1.25 * own_errors
+
+
+def test_a_model_that_the_plant_has_left_behind_leans_on_the_last_value_and_says_that_it_loses():
     random = np.random.default_rng(0)
     y = 10 + np.append(random.standard_normal(400), np.sin(np.arange(150) / 8))
-    flags = [issued.loses_to_last_value for issued in trial(history_of(y), 350).forecasts]
-    assert not any(flags[:50])
-    assert flags[-1]
+    result = trial(history_of(y), 350)
+    assert not any(issued.loses_to_last_value for issued in result.forecasts[:50])
+    assert result.forecasts[-1].loses_to_last_value
+    assert result.values[-50:, 0] == pytest.approx(result.last[-50:, 0])

@@ -113,13 +113,13 @@ def test_held_out_forecasts_saw_nothing_after_their_origins(plant, model):
     record = train(changed.until(FIRST_SLOT + 650), "y", 4, "auto").record
     earlier = record.slots < FIRST_SLOT + 600
     assert earlier.sum() > 300
-    assert record.forecasts(0)[earlier] == pytest.approx(model.record.forecasts(0)[earlier], abs=1e-6)
+    assert record.forecasts()[earlier] == pytest.approx(model.record.forecasts()[earlier], abs=1e-6)
 
 
 def test_scores_compare_the_held_out_forecasts_with_the_assays(plant, model):
     rows = model.record.slots - FIRST_SLOT
     y = np.append(plant.column("y")[:651], [np.nan] * 2)
-    errors = model.record.forecasts(0)[:, 1] - y[rows + 2]
+    errors = model.record.forecasts()[:, 1] - y[rows + 2]
     score = model.summary()["scores"][1]
 
     assert (score["horizon"], score["count"]) == (2, (~np.isnan(errors)).sum())
