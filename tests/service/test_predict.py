@@ -21,16 +21,7 @@ from tests.harness import (
     simulated_variables,
     wait_for,
 )
-
-NAMES = ["CaO", "SiO2", "limestone_feed", "bauxite_feed"]
-
-
-@pytest.fixture
-def live(api):
-    stream = Stream(api, simulated_variables(NAMES))
-    stream.post(*simulated_samples(300, names=NAMES))
-    stream.trained()
-    return stream
+from tests.service.conftest import NAMES
 
 
 def test_a_stream_without_data_warms_up_and_says_what_it_needs(api):

@@ -4,17 +4,7 @@ import json
 
 import pytest
 
-from tests.harness import Stream, hours_ago, iso, ok, sample, simulated_samples, simulated_variables
-
-NAMES = ["CaO", "SiO2", "limestone_feed"]
-
-
-@pytest.fixture
-def live(api):
-    stream = Stream(api, simulated_variables(NAMES))
-    stream.post(*simulated_samples(200, names=NAMES))
-    stream.trained()
-    return stream
+from tests.harness import Stream, hours_ago, iso, ok, sample
 
 
 def test_a_stream_needs_only_its_variables_names(api):
@@ -91,10 +81,15 @@ def test_a_variable_with_data_is_retired_and_never_dropped(live):
     assert reply.status_code == 409
     assert "retired" in reply.json()["errors"][0]["fix"]
 
-    live.patch(variables=[{"name": "SiO2", "retired": True}, {"name": "limestone_feed", "retired": True}])
+    live.patch(
+        variables=[
+            {"name": "SiO2", "retired": True},
+            *({"name": name, "retired": True} for name in ("limestone_feed", "bauxite_feed")),
+        ]
+    )
     assert {row["variable"] for row in live.trained()} == {"CaO"}
     assert {each["variable"] for model in live.get("models", active=True) for each in model["inputs"]} <= {"CaO"}
-    assert len(live.get("assays", variable="SiO2")) == 200
+    assert len(live.get("assays", variable="SiO2")) == 300
 
 
 def test_an_added_variable_warms_up_and_holds_no_other_back(live):
@@ -114,7 +109,7 @@ def test_a_model_that_no_longer_fits_never_serves(live):
     assert len(rows) == 4
     assert None not in {row["model"] for row in rows}
     assert int(rows[0]["time"][11:13]) % 2 == 0
-    assert len(live.get("assays")) == 600
+    assert len(live.get("assays")) == 1200
 
 
 def test_new_spec_limits_keep_the_model_and_change_the_risk(live):

@@ -1,0 +1,14 @@
+import pytest
+
+from tests.harness import Stream, simulated_samples, simulated_variables
+
+NAMES = ["CaO", "SiO2", "limestone_feed", "bauxite_feed"]
+
+
+@pytest.fixture
+def live(api):
+    """A trained stream of two targets and two inputs, up to this hour."""
+    stream = Stream(api, simulated_variables(NAMES))
+    stream.post(*simulated_samples(300, names=NAMES))
+    stream.trained()
+    return stream
