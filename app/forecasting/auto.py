@@ -1,6 +1,6 @@
 """The default forecaster: the target's own past and a rough-set reduct of the rest, feeding weighted LS-SVMs."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from app.forecasting.guards import WATCHED_ASSAYS, doubt_in_inputs, lean_on_last
 from app.forecasting.history import Floats, History, Integers
 from app.forecasting.late_lab import LateLab, fit_late_lab
 from app.forecasting.lssvm import Terms, landmark_basis, rbf_kernel, solve_primal
-from app.forecasting.own_past import CHANGES, PENALTIES, OwnPast, learn_own_past
+from app.forecasting.own_past import CHANGES, LINEAR_GROUPS, PENALTIES, STATE, OwnPast, learn_own_past
 from app.forecasting.selection import candidates, feature_groups, kept_attributes, kept_tags
 
 FITTED_ASSAYS = 4000
@@ -30,12 +30,11 @@ class Bend:
     emphasis: Floats
     landmarks: Floats
     width: float
-    alpha: Floats  # (landmarks, horizon)
+    alpha: Floats  # (landmarks, outputs)
 
     def predict(self, features: Floats) -> Floats:
-        return (
-            rbf_kernel(np.arcsinh(features[:, self.features]) * self.emphasis, self.landmarks, self.width) @ self.alpha
-        )
+        states = np.arcsinh(features[:, self.features]) * self.emphasis
+        return rbf_kernel(states, self.landmarks, self.width) @ self.alpha
 
 
 @dataclass(frozen=True)
@@ -109,13 +108,15 @@ def fit_auto(history: History, slack: Integers, method: str) -> AutoMachine:
     weights = 0.5 ** (np.arange(len(rows))[::-1] / HALF_LIFE)
     overlap = np.ceil(np.arange(1, horizon + 1) / own.gap)
 
+    # First what the target's own past explains.
     terms = [Terms(table, penalty) for table, penalty in zip(tables, PENALTIES.values(), strict=True)]
     alone = solve_primal(terms, changes, weights, overlap)
     own_fit = np.hstack(tables) @ alone
 
+    # Then the reduction of the rest, and a second fit with what it keeps.
     scales = learn_scales(values)
     views = views_of(scales.standard(values))
-    known = np.clip(np.hstack(tables[:5]), -4, 4)
+    known = np.clip(np.hstack(tables[:LINEAR_GROUPS]), -4, 4)
     kept, leads = _choose(history, views, rows[newest], (changes - own_fit)[newest], known[newest], method)
     tags = np.unique(leads[:, 0])
     groups = feature_groups(kept, tags, horizon)
@@ -126,25 +127,19 @@ def fit_auto(history: History, slack: Integers, method: str) -> AutoMachine:
         terms.append(Terms(bounded(table, typical_size(table)), penalty))
     features = np.hstack([group.table for group in terms])
 
-    # The kernel bends over the fast, medium and median distances, the level, and the first attributes kept.
-    bent = np.r_[1, 2, 5, known.shape[1] - 1, len(alone) + np.arange(min(len(kept), BENT_ATTRIBUTES))]
-    emphasis = np.where(bent < len(alone), 0.4, 1.0)  # the own past has nonlinear features already
-    states = np.arcsinh(features[:, bent]) * emphasis
-    landmarks = states[np.linspace(0, len(rows) - 1, LANDMARKS).astype(int)]
-    width = float(np.sqrt(states.var(axis=0).sum())) + 1e-3
-    basis = landmark_basis(landmarks, width)
-    terms.append(Terms(rbf_kernel(states, landmarks, width) @ basis, BEND_PENALTY))
+    basis = _bend_basis(features, len(alone), len(kept))
+    terms.append(Terms(basis.predict(features), BEND_PENALTY))
     full, curved = np.vsplit(solve_primal(terms, changes, weights, overlap, guess=own_fit), [features.shape[1]])
-    bend = Bend(bent, emphasis, landmarks, width, basis @ curved)
+    bend = replace(basis, alpha=basis.alpha @ curved)
     fit = features @ full + bend.predict(features)
 
+    # From here on, columns count only the variables that the machine reads.
     read = np.union1d(inputs[:, 0], [0])
     history, views = history.select([history.names[column] for column in read]), views[:, :, read]
     late_lab = None
     if len(tags):
-        late_lab = fit_late_lab(
-            history.values, views, rows, np.searchsorted(read, tags), features, changes - fit, overlap
-        )
+        columns = np.searchsorted(read, tags)
+        late_lab = fit_late_lab(history.values, views, rows, columns, features, changes - fit, overlap)
     shown = np.vstack([kept[:, [0, 2]], leads * [1, -1]])
     shown[:, 0], inputs[:, 0] = np.searchsorted(read, shown[:, 0]), np.searchsorted(read, inputs[:, 0])
     fitted = history.between(history.first_slot + rows[0], history.last_slot)
@@ -176,10 +171,22 @@ def _choose(
         return attribute_grid(columns, [View.MEDIUM], [0, 7]), np.zeros((0, 2), dtype=np.int64)
     tags = np.flatnonzero([not variable.is_target for variable in history.variables[1:]]) + 1
     kept = kept_attributes(views, rows, residuals, known)
-    known = np.hstack([known, bounded(table := tabulate(views, rows, kept), typical_size(table))])
+    table = tabulate(views, rows, kept)
+    known = np.hstack([known, bounded(table, typical_size(table))])
     return kept, kept_tags(history.values, views, rows, tags, residuals, known)
 
 
+def _bend_basis(features: Floats, own_count: int, kept_count: int) -> Bend:
+    """The kernel's feature map, over a short state of the target and the first attributes kept."""
+    bent = np.r_[STATE, own_count + np.arange(min(kept_count, BENT_ATTRIBUTES))]
+    emphasis = np.where(bent < own_count, 0.4, 1.0)  # the own past has nonlinear features already
+    states = np.arcsinh(features[:, bent]) * emphasis
+    landmarks = states[np.linspace(0, len(states) - 1, LANDMARKS).astype(int)]
+    width = float(np.sqrt(states.var(axis=0).sum())) + 1e-3
+    return Bend(bent, emphasis, landmarks, width, landmark_basis(landmarks, width))
+
+
 def _worth(features: Floats, coefficients: Floats, columns: Integers, variables: int) -> Floats:
+    """Each variable's share of the variance that the inputs' features add to the fit."""
     spread = np.array([(features[:, columns == j] @ coefficients[columns == j]).var() for j in range(variables)])
     return np.asarray(spread / max(spread.sum(), 1e-100))

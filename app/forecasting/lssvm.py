@@ -10,7 +10,7 @@ PASSES = 4
 CORNER = 0.35  # residuals below this share of the typical one are treated as squares
 OVERLAP_POWER = 0.7
 CAUTION = 2.0  # the noise variance, in squared mean absolute residuals
-PRIOR = 0.5  # the starting penalties count as this many observed coefficients
+PRIOR = 0.15  # the starting penalties count as this many observed coefficients
 TINY = 1e-100
 
 

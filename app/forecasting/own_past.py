@@ -25,8 +25,10 @@ PENALTIES = {
     "large": 30.0,
     "dips": 50.0,  # and one-sided: a dip may recover faster than a peak
     "cycle": 50.0,  # two harmonics of the day, or of the week for daily samples
-    "bias": 100.0,
+    "bias": 400.0,
 }
+LINEAR_GROUPS = 5  # the first groups are plain distances and changes
+STATE = (1, 2, 5, 9 + CHANGES)  # among all the features: the fast, medium and long-median distances, and the level
 
 
 @dataclass(frozen=True)
