@@ -8,12 +8,16 @@ from app.forecasting.intervals import Spread, clearly_worse
 from tests.forecasting.plants import history_of, trial, wander
 
 
-@pytest.fixture(scope="module")
-def skewed_plant():
+def skewed_trial(seed):
     """A simulated assay with a long upper tail, whose noise doubles and halves over the weeks."""
-    random = np.random.default_rng(0)
+    random = np.random.default_rng(seed)
     noise = 0.2 * 1.4 ** np.sin(np.arange(2600) / 100)
     return trial(history_of(2 * np.exp(noise * wander(random, 2600))), 600, horizon=4, retrain_after=500)
+
+
+@pytest.fixture(scope="module")
+def skewed_plant():
+    return skewed_trial(0)
 
 
 @pytest.mark.parametrize(("count", "level", "exists"), [(8, 0.9, 0), (9, 0.9, 1), (18, 0.95, 0), (19, 0.95, 1)])
@@ -40,9 +44,11 @@ def test_intervals_nest_and_hold_the_value(skewed_plant):
 
 
 def test_the_chance_of_leaving_the_specification_is_calibrated(skewed_plant):
-    low, high, known = 1.65, 2.3, ~np.isnan(skewed_plant.actual)
-    chances = np.array([issued.probability_outside(low, high) for issued in skewed_plant.forecasts])[known]
-    outside = ((skewed_plant.actual < low) | (skewed_plant.actual > high))[known]
+    # One plant's fits err together, by up to 7 points in a band, so calibration is judged over several plants.
+    low, high, plants = 1.65, 2.3, [skewed_plant, skewed_trial(1), skewed_trial(2)]
+    actual = np.vstack([plant.actual for plant in plants])
+    chances = np.array([issued.probability_outside(low, high) for plant in plants for issued in plant.forecasts])
+    chances, outside = chances[~np.isnan(actual)], ((actual < low) | (actual > high))[~np.isnan(actual)]
     bands = np.digitize(chances, np.quantile(chances, [0.1, 0.3, 0.5, 0.7, 0.9]))
 
     assert chances[bands == 0].mean() < 0.2 < 0.7 < chances[bands == 5].mean()
