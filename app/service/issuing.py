@@ -4,6 +4,7 @@ Every change to a stream issues its forecasts in the same transaction, so they a
 """
 
 import logging
+import threading
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -25,6 +26,9 @@ LEVEL = 0.9
 # Targets whose origins are this close to the newest share one read.
 ORIGIN_SPREAD = 24
 SHORTEST_STUCK_RUN = 6
+
+# A forecast is many small NumPy calls. Threads that make them at once lose a third of their time passing the GIL.
+_one_at_a_time = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -85,7 +89,11 @@ class _Issuer:
             names = list(dict.fromkeys([*targets, *(name for each in active.values() for name in reads(each))]))
             first, last = slot - LOOKBACK_SLOTS - ORIGIN_SPREAD, slot + max(MAX_LEAD, self.settings.horizon)
             self.ledger.hold(names, first, last)
-        return {target: self._outlook(target, newest.get(target), active.get(target)) for target in targets}
+        outlooks = {}
+        for target in targets:
+            with _one_at_a_time:
+                outlooks[target] = self._outlook(target, newest.get(target), active.get(target))
+        return outlooks
 
     def _outlook(self, target: str, newest: int | None, active: ActiveModel | None) -> Outlook:
         absent: list[float | None] = [None] * self.settings.horizon
