@@ -7,7 +7,7 @@ demo: .venv/installed
 	$(BIN)/assaycast demo
 
 test: .venv/installed-dev
-	$(BIN)/pytest -n 2 -q
+	$(BIN)/pytest -n 3 --dist worksteal -q
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
