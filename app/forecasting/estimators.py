@@ -1,4 +1,4 @@
-"""The LS-SVM and `auto`'s reduction as scikit-learn estimators, for use in a notebook.
+"""The LS-SVM and the two reductions, `auto`'s and the paper's, as scikit-learn estimators for a notebook.
 
 The service never imports this module, so that it never pays for loading scikit-learn.
 """
@@ -11,10 +11,12 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from app.forecasting.genetic import genetic_reduct
 from app.forecasting.history import Flags, Floats
 from app.forecasting.levels import PAPER_GAMMA, PAPER_WIDTH
 from app.forecasting.lssvm import rbf_kernel, solve_dual
 from app.forecasting.reduction import reduce
+from app.forecasting.roughsets import DecisionTable, equal_width_bins
 
 
 class LSSVMRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
@@ -41,7 +43,20 @@ class LSSVMRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         return rbf_kernel(table, self.support_vectors_, self.width) @ self.dual_coef_ + self.intercept_
 
 
-class DynamicReducer(SelectorMixin, BaseEstimator):  # type: ignore[misc]
+class _Reducer(SelectorMixin, BaseEstimator):  # type: ignore[misc]
+    support_: Flags
+
+    def _get_support_mask(self) -> Flags:
+        check_is_fitted(self)
+        return self.support_
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
+        return tags
+
+
+class DynamicReducer(_Reducer):
     """Keeps the attributes that tell about a numeric decision, by dynamic approximate reducts.
 
     Rows are taken to be in time order. `caution` is added to what each attribute must gain, in nats.
@@ -57,11 +72,20 @@ class DynamicReducer(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         self.support_ = reduce(table - np.median(table, axis=0), decisions, charges, np.empty((len(table), 0)))
         return self
 
-    def _get_support_mask(self) -> Flags:
-        check_is_fitted(self)
-        return self.support_
 
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.target_tags.required = True
-        return tags
+class GeneticReducer(_Reducer):
+    """Keeps the columns of `X` that a genetic search finds enough to settle `y`, each cut into `bins` equal widths.
+
+    After `fit`, `support_` marks the columns kept and `dependency_` is their rough-set dependency.
+    """
+
+    def __init__(self, bins: int = 5, seed: int = 0) -> None:
+        self.bins = bins
+        self.seed = seed
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        conditions, outcomes = validate_data(self, X, y, dtype=np.float64, y_numeric=True)
+        table = DecisionTable(equal_width_bins(conditions, self.bins), equal_width_bins(outcomes, self.bins))
+        self.support_ = genetic_reduct(table, seed=self.seed)
+        self.dependency_ = float(table.dependency(self.support_[None])[0])
+        return self

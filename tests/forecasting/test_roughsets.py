@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 from sklearn.utils.estimator_checks import check_estimator
 
+from app.forecasting.estimators import GeneticReducer
 from app.forecasting.genetic import adaptive_rates, genetic_reduct
-from app.forecasting.genetic_selector import GeneticReducer
 from app.forecasting.roughsets import DecisionTable, equal_width_bins
 
 # Komorowski et al. (1999): Diploma, Experience, French, Reference, and the decision.
