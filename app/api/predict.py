@@ -15,8 +15,9 @@ from app.api.board import Board
 from app.api.lists import TIME, HorizonFilter, VariableFilter, in_turns
 from app.service import clock
 from app.service.errors import refuse_field
-from app.service.issuing import LEVEL, at_level
+from app.service.issuing import at_level
 from app.service.keys import Key, digest
+from app.service.outlook import LEVEL
 from app.service.reading import moment
 from app.service.view import Question, View
 

@@ -11,7 +11,8 @@ from plotly.offline import get_plotlyjs
 
 from app.cli.scoreboard import HEADINGS, LEGEND, Results, label, score_tables
 from app.service import clock
-from app.service.backtest import LEVEL, Backtest, Track
+from app.service.backtest import Backtest, Track
+from app.service.outlook import LEVEL
 
 INK, BLUE, BAND = "#1f2933", "#1d63b8", "rgba(29, 99, 184, 0.16)"
 STYLE = f"""

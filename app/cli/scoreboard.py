@@ -8,7 +8,8 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from app.forecasting.scores import Scores
-from app.service.backtest import LEVEL, Track
+from app.service.backtest import Track
+from app.service.outlook import LEVEL
 
 Results = dict[str, dict[str, Track]]  # by method, then by target
 

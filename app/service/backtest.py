@@ -14,10 +14,10 @@ from app.forecasting.scores import Scores, score
 from app.labfiles import Series
 from app.service import clock, gridding
 from app.service.errors import refuse_field
+from app.service.outlook import LEVEL
 from app.service.reading import moment
 from app.service.settings import StreamSettings
 
-LEVEL = 0.9
 MAX_CELLS = 100_000_000
 OUTPUT_COLUMNS = ("origin", "variable", "horizon", "time", "value", "lower", "upper", "actual")
 

@@ -7,12 +7,11 @@ from numpy.typing import NDArray
 
 from app.forecasting.grid import DAY, Grid, Ints
 from app.forecasting.history import Floats, History, Variable
+from app.forecasting.screening import LARGEST
 from app.labfiles import QUALIFIERS, QUALITIES, Expected, Series, missing_markers
 from app.service.settings import StreamSettings, VariableSettings
 
 BELOW, BAD = QUALIFIERS.index("<"), QUALITIES.index("bad")
-# No instrument reads this much. It is a historian's error code, and its square would overflow a fit.
-BEYOND_MEASURE = 1e30
 
 Slotted = tuple[Ints, Floats]  # sorted slots, and a value for each
 
@@ -23,7 +22,7 @@ def limits(low: float | None, high: float | None) -> tuple[float, float]:
 
 def impossible(values: Floats, variable: VariableSettings) -> NDArray[np.bool_]:
     low, high = limits(variable.min, variable.max)
-    outside = (values < low) | (values > high) | (np.abs(values) >= BEYOND_MEASURE)
+    outside = (values < low) | (values > high) | (np.abs(values) >= LARGEST)
     sentinels, _ = missing_markers(Expected(variable.name, missing_values=variable.missing_values))
     for sentinel in sentinels:  # it may have been stored before it was declared
         outside |= values == sentinel

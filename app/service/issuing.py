@@ -15,14 +15,13 @@ from app.forecasting.history import Floats
 from app.service import clock, outlook, record, schedule
 from app.service.gridding import lay_out, limits
 from app.service.ledger import Ledger, changing, viewing
-from app.service.outlook import Outlook
+from app.service.outlook import LEVEL, Outlook
 from app.storage import models
 from app.storage.database import Database
 from app.storage.streams import StreamRow
 
 log = logging.getLogger(__name__)
 
-LEVEL = 0.9
 # Targets whose origins are this close to the newest share one read.
 ORIGIN_SPREAD = 24
 SHORTEST_STUCK_RUN = 6

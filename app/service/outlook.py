@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 
 import orjson
 
+LEVEL = 0.9  # of the stored intervals, and of the backtest's
+
 
 @dataclass
 class Outlook:

@@ -20,12 +20,12 @@ from pydantic import (
 
 from app.forecasting import METHODS
 from app.forecasting.grid import EPOCH, MILLISECOND, Grid
+from app.forecasting.training import LONGEST_HORIZON
 from app.labfiles import Expected
 from app.service.errors import refuse_field, refuse_invalid
 
 MAX_NAME_LENGTH = 200
 MAX_VARIABLES = 1000
-MAX_HORIZON = 168
 
 _timezones = cache(available_timezones)
 
@@ -104,7 +104,7 @@ class StreamSettings(BaseModel):
     )
     anchor: Anchor = Field("00:00", description="The local time of any one slot; with its date for weekly samples.")
     timezone: Timezone | None = Field(None, description="For the anchor, and for times without an offset.")
-    horizon: int = Field(8, strict=True, ge=1, le=MAX_HORIZON, description="How many slots ahead to forecast.")
+    horizon: int = Field(8, strict=True, ge=1, le=LONGEST_HORIZON, description="How many slots ahead to forecast.")
     retrain_after: int = Field(24, strict=True, ge=1, le=10_000, description="Changed slots between trainings.")
     method: Method = "auto"
     bins: int = Field(5, strict=True, ge=2, le=50, description="Bins a variable, for the published methods.")

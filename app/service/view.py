@@ -5,9 +5,8 @@ from typing import Any, Literal
 
 from app.service import clock, outlook
 from app.service.health import Health, assess
-from app.service.issuing import LEVEL
 from app.service.ledger import stored_settings
-from app.service.outlook import Outlook
+from app.service.outlook import LEVEL, Outlook
 from app.storage.streams import StreamRow
 
 
