@@ -11,11 +11,11 @@ import numpy as np
 import psutil
 from sqlalchemy import insert, literal, select
 
-from app.forecasting.grid import HOUR
 from app.forecasting.simulator import OXIDES
 from app.storage import tables
 from app.storage.database import Database
 from app.storage.forecasts import HORIZON
+from app.times import HOUR
 from tests.harness import ADMIN_KEY, Postgres, Site, Stream, as_csv, ok, simulated_samples, simulated_variables
 
 NAMES = [oxide.name for oxide in OXIDES]

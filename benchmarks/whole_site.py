@@ -11,9 +11,9 @@ from statistics import median
 import psutil
 from sqlalchemy import func, insert, select, update
 
-from app.forecasting.grid import HOUR
 from app.storage import tables
 from app.storage.database import Database
+from app.times import HOUR
 from benchmarks.common import (
     MONTH,
     YEAR,

@@ -11,7 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 from app.config import Config
-from app.service import clock, keys
+from app.service import keys
 from app.service.issuing import issue_if_due
 from app.service.keys import Key
 from app.service.ledger import no_such_stream
@@ -19,6 +19,7 @@ from app.service.view import View
 from app.storage import streams
 from app.storage.database import Database, Unavailable
 from app.storage.streams import StreamRow
+from app.times import FAR_FUTURE, FAR_PAST, now
 
 log = logging.getLogger(__name__)
 
@@ -41,7 +42,7 @@ class Board:
         self._configured = {keys.digest(admin_key.encode()): Key("ASSAYCAST_ADMIN_KEY", "admin")} if admin_key else {}
         self._pulse = -1
         self._keys_read_at = -KEYS_EVERY
-        self._next_issue = clock.DUSK
+        self._next_issue = FAR_FUTURE
         # Its own thread, so that it never queues behind uploads.
         self._watcher = ThreadPoolExecutor(1, "board")
 
@@ -50,7 +51,7 @@ class Board:
         if known is None or known.row.version < row.version:
             self.views[row.name] = View(row, self.database_away)
             self.generation += 1
-            self._next_issue = min(self._next_issue, row.issue_at or clock.DUSK)
+            self._next_issue = min(self._next_issue, row.issue_at or FAR_FUTURE)
         return self.views[row.name]
 
     async def view(self, name: str) -> View:
@@ -80,7 +81,7 @@ class Board:
             # It may have come back as a standby or a backup that is behind what is known here, so all is read again.
             rows = await self._in_thread(self._rows, list(versions))
             self.views = {row.name: View(row, database_away=True) for row in rows}
-            self._next_issue = clock.DAWN
+            self._next_issue = FAR_PAST
         behind = [
             name
             for name, version in versions.items()
@@ -112,15 +113,15 @@ class Board:
         """Forecasts that wait for a slot of inputs to end are issued here, so that they need no worker."""
         while True:
             await asyncio.sleep(0.25)
-            if self._next_issue > clock.now() or self.database_away:
+            if self._next_issue > now() or self.database_away:
                 continue
             for name, view in list(self.views.items()):
-                if (view.row.issue_at or clock.DUSK) <= clock.now():
+                if (view.row.issue_at or FAR_FUTURE) <= now():
                     try:
                         self.put(await asyncio.to_thread(issue_if_due, self.database, name))
                     except Exception as error:
                         log.warning("issuing failed", extra={"stream": name, "error": str(error)})
-            self._next_issue = min([clock.DUSK, *(view.row.issue_at or clock.DUSK for view in self.views.values())])
+            self._next_issue = min([FAR_FUTURE, *(view.row.issue_at or FAR_FUTURE for view in self.views.values())])
 
     def close(self) -> None:
         self._watcher.shutdown()

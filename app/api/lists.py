@@ -12,10 +12,10 @@ from fastapi import Depends, Query, Request, Response
 from fastapi.responses import StreamingResponse
 
 from app.labfiles import parse_time, write_csv
-from app.service import clock
 from app.service.ledger import Ledger
 from app.service.reading import moment
 from app.service.view import View
+from app.times import FAR_FUTURE, FAR_PAST
 
 PAGE, LONGEST_PAGE = 10_000, 100_000
 TIME = "ISO 8601, or epoch milliseconds."
@@ -59,8 +59,8 @@ class _Period:
     def on(self, ledger: Ledger) -> tuple[int, int]:
         timezone = ledger.settings.timezone
         return (
-            clock.DAWN if self.start is None else moment(self.start, timezone, "from"),
-            clock.DUSK if self.end is None else moment(self.end, timezone, "to"),
+            FAR_PAST if self.start is None else moment(self.start, timezone, "from"),
+            FAR_FUTURE if self.end is None else moment(self.end, timezone, "to"),
         )
 
 
@@ -105,7 +105,7 @@ async def _paging(
         Literal["json", "csv"] | None, Query(description="CSV has every row, unless `limit` is given.")
     ] = None,
 ) -> _Paging:
-    start, skip = map(int, cursor.split(".")) if cursor else (clock.DAWN, 0)
+    start, skip = map(int, cursor.split(".")) if cursor else (FAR_PAST, 0)
     as_csv = format == "csv" or (format is None and request.headers.get("accept", "").startswith("text/csv"))
     return _Paging(request, limit, start, skip, as_csv)
 

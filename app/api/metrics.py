@@ -10,9 +10,9 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metri
 from prometheus_client.multiprocess import MultiProcessCollector
 from prometheus_client.registry import Collector
 
-from app.service import clock
 from app.service.health import STATUSES
 from app.service.view import View
+from app.times import now
 
 METHODS = {"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"}
 
@@ -54,9 +54,9 @@ class _Streams(Collector):
         skill = gauge("live_skill", "1 − MAE / the last value's MAE, one step ahead, over 100 slots.", "variable")
         off_spec = gauge("off_spec_probability", "The highest p_off_spec over the horizons.", "variable")
 
-        now = clock.now()
+        moment = now()
         for view in self.views:
-            name, health = view.row.name, view.health(now)
+            name, health = view.row.name, view.health(moment)
             for each in STATUSES:
                 status.add_metric([name, each], float(each == health.verdict()[0]))
             for problem in health.troubles:
@@ -66,8 +66,8 @@ class _Streams(Collector):
                 training.add_metric([name], view.row.training_seconds)
             for target, outlook in view.outlooks.items():
                 for metric, value in (
-                    (assay_age, None if outlook.origin is None else (now - outlook.origin) / 1000),
-                    (model_age, None if outlook.trained_at is None else (now - outlook.trained_at) / 1000),
+                    (assay_age, None if outlook.origin is None else (moment - outlook.origin) / 1000),
+                    (model_age, None if outlook.trained_at is None else (moment - outlook.trained_at) / 1000),
                     (skill, outlook.live_skill),
                     (off_spec, outlook.highest_p_off_spec),
                 ):

@@ -13,13 +13,13 @@ from app.api import shapes
 from app.api.access import Caller, Reader
 from app.api.board import Board
 from app.api.lists import TIME, HorizonFilter, VariableFilter, in_turns
-from app.service import clock
 from app.service.errors import refuse_field
 from app.service.issuing import at_level
 from app.service.keys import Key, digest
 from app.service.outlook import LEVEL
 from app.service.reading import moment
 from app.service.view import Question, View
+from app.times import FAR_FUTURE, now
 
 router = APIRouter(tags=["forecasts"])
 
@@ -55,7 +55,7 @@ class Answers:
         scheme, _, secret = authorization.partition(b" ")
         key = self._board.keys.get(digest(secret)) if scheme.lower() == b"bearer" else None
         answer = self._whole.get((key.streams, query)) if key else None
-        holds = answer and answer.source == self.source(answer.stream) and clock.now() < answer.holds_until
+        holds = answer and answer.source == self.source(answer.stream) and now() < answer.holds_until
         return answer if holds else None
 
     def source(self, stream: str | None) -> object:
@@ -72,7 +72,7 @@ class Answers:
     async def rows(self, caller: Caller, view: View, question: Question) -> tuple[bytes, int]:
         """One stream's rows without the brackets, so that a change to one stream redoes only its part of a reply."""
         known = self._rows.setdefault(view, {})
-        if question not in known or known[question][1] <= clock.now():
+        if question not in known or known[question][1] <= now():
             shown = view
             if not question.is_stored and not view.database_away:
                 row, outlooks = await asyncio.to_thread(at_level, caller.database, view.row.name, question.level)
@@ -82,7 +82,7 @@ class Answers:
                 absent: list[float | None] = [None] * view.settings.horizon
                 bare = {name: replace(each, lower=absent, upper=absent) for name, each in view.outlooks.items()}
                 shown = View(view.row, view.database_away, bare)
-            rows, holds_until = shown.predict(question, clock.now())
+            rows, holds_until = shown.predict(question, now())
             if len(known) >= QUESTIONS_A_STREAM:
                 known.clear()
             known[question] = orjson.dumps(rows)[1:-1], holds_until
@@ -118,7 +118,7 @@ async def predict(
         parts.append(await answers.rows(caller, view, Question(variable, horizon, slot, level, explain)))
     body = b"[%b]" % b",".join(rows for rows, _ in parts if rows)
     etag = b'"%b"' % hashlib.sha256(body).hexdigest()[:32].encode()
-    answer = Answer(body, etag, min((until for _, until in parts), default=clock.DUSK), stream, source)
+    answer = Answer(body, etag, min((until for _, until in parts), default=FAR_FUTURE), stream, source)
     answers.keep(caller.key, request.scope["query_string"], answer)
 
     status, headers, body = answer.parts(request.headers.get("if-none-match", "").encode("latin-1"))

@@ -9,11 +9,12 @@ from fastapi import APIRouter, Query, Request, Response
 from app.api import bodies, shapes
 from app.api.access import Admin, Caller, Reader, Writer
 from app.api.lists import PAGE, Limit, in_turns, json_response, page_response
-from app.service import clock, schedule, streams
+from app.service import schedule, streams
 from app.service.ledger import Ledger, changing, viewing
 from app.service.reading import moment
 from app.service.settings import StreamSettings, patched
 from app.service.view import View
+from app.times import iso, now
 
 T = TypeVar("T")
 router = APIRouter(prefix="/streams", tags=["streams"])
@@ -58,13 +59,13 @@ async def list_streams(
 ) -> Response:
     """Every stream that the key reaches, by name, with its settings and health."""
     views, size = [view for view in caller.board.reachable(caller.key) if view.row.name >= cursor], limit or PAGE
-    rows = [view.describe(clock.now()) async for view in in_turns(views[:size])]
+    rows = [view.describe(now()) async for view in in_turns(views[:size])]
     return page_response(request, rows, views[size].row.name if len(views) > size else None)
 
 
 @router.get("/{stream}", response_model=shapes.Stream)
 async def get_stream(stream: str, caller: Reader) -> Response:
-    return json_response((await caller.board.view(stream)).describe(clock.now()))
+    return json_response((await caller.board.view(stream)).describe(now()))
 
 
 @router.put(
@@ -83,7 +84,7 @@ async def declare_stream(stream: str, request: Request, caller: Admin) -> Respon
         return is_new
 
     is_new, view = await change(caller, streams.check_name(stream), declare, settings)
-    return json_response(view.describe(clock.now()), 201 if is_new else 200)
+    return json_response(view.describe(now()), 201 if is_new else 200)
 
 
 @router.patch(
@@ -99,14 +100,14 @@ async def change_stream(stream: str, request: Request, caller: Admin) -> Respons
         stream,
         lambda ledger: streams.apply_settings(ledger, patched(ledger.settings, changes), caller.key.name),
     )
-    return json_response(view.describe(clock.now()))
+    return json_response(view.describe(now()))
 
 
 @router.post("/{stream}/retrain", status_code=202, response_model=shapes.Stream)
 async def retrain(stream: str, caller: Writer) -> Response:
     """Train now. `training_due` turns false when the new models serve."""
     _, view = await change(caller, stream, lambda ledger: schedule.ask(ledger.row, at_once=True))
-    return json_response(view.describe(clock.now()), 202)
+    return json_response(view.describe(now()), 202)
 
 
 @router.get("/{stream}/exclusions", response_model=list[shapes.Exclusion])
@@ -141,4 +142,4 @@ async def delete_exclusion(stream: str, id: int, caller: Writer) -> None:
 
 
 def _shown(exclusion: dict[str, Any]) -> dict[str, Any]:
-    return exclusion | {name: clock.iso(exclusion[name]) for name in ("from", "to", "created_at")}
+    return exclusion | {name: iso(exclusion[name]) for name in ("from", "to", "created_at")}

@@ -68,15 +68,15 @@ def backtest(
 
 
 def _prepare(file: Path, options: FileOptions, start: str | None, lab_delay: int) -> "Backtest":
-    from app.service import clock
     from app.service.backtest import Backtest, start_time
+    from app.times import iso
 
     reading = options.read(file)
     # The grid is inferred from the rows up to the start alone, and finding the start needs no grid.
     gridless = replace(options, interval="PT1H", anchor="00:00").describe(reading)
     time = start_time(gridless, reading.series, start)
     if start is None:
-        typer.echo(f"Starting from the middle: {clock.iso(time)}", err=True)
+        typer.echo(f"Starting from the middle: {iso(time)}", err=True)
     return Backtest(options.describe(reading, until=time), reading.series, time, lab_delay)
 
 

@@ -30,13 +30,14 @@ def list_keys() -> None:
     from rich.console import Console
     from rich.table import Column, Table
 
-    from app.service import clock, keys
+    from app.service import keys
+    from app.times import iso
 
     titles = ("Name", "Scope", "Streams", "Created", "Revoked")
     table = Table(*(Column(title, overflow="fold") for title in titles), box=None)
     with common.database() as database:
         for key in keys.every(database):
-            times = (clock.iso(time // 1000 * 1000) if time else "" for time in (key.created_at, key.revoked_at))
+            times = (iso(time // 1000 * 1000) if time else "" for time in (key.created_at, key.revoked_at))
             table.add_row(key.name, key.scope, ", ".join(key.streams or ["all"]), *times)
     Console(markup=False, emoji=False).print(table)
 

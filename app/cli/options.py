@@ -86,10 +86,10 @@ class FileOptions:
 
     def describe(self, reading: "Reading", until: int | None = None) -> "StreamSettings":
         """The stream's settings, completed from the samples up to `until`."""
-        from app.service import clock
         from app.service.reading import describe
+        from app.times import FAR_FUTURE
 
-        settings, inferred = describe(reading, self.given(), self.target_names, clock.DUSK if until is None else until)
+        settings, inferred = describe(reading, self.given(), self.target_names, FAR_FUTURE if until is None else until)
         for name, value in settings.model_dump(mode="json", include=set(inferred)).items():
             typer.echo(f"Inferred {name}: {value}", err=True)
         return settings

@@ -10,9 +10,9 @@ import plotly.graph_objects as go
 from plotly.offline import get_plotlyjs
 
 from app.cli.scoreboard import HEADINGS, LEGEND, Results, label, score_tables
-from app.service import clock
 from app.service.backtest import Backtest, Track
 from app.service.outlook import LEVEL
+from app.times import iso
 
 INK, BLUE, BAND = "#1f2933", "#1d63b8", "rgba(29, 99, 184, 0.16)"
 STYLE = f"""
@@ -37,7 +37,7 @@ def render(title: str, trial: Backtest, results: Results) -> str:
 <html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
 <title>Backtest of {escape(title)}</title><style>{STYLE}</style><script>{get_plotlyjs()}</script></head>
 <body><h1>Backtest of {escape(title)}</h1>
-<p>Method <b>{settings.method}</b>, first trained on the rows up to {clock.iso(settings.grid.time(trial.start))}, and
+<p>Method <b>{settings.method}</b>, first trained on the rows up to {iso(settings.grid.time(trial.start))}, and
 again after every {settings.retrain_after} new slots of {interval}. Lab delay: {trial.lab_delay} slots.</p>
 {tables}<p>{escape(LEGEND)}</p>{sections}</body></html>"""
 

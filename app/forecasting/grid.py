@@ -8,12 +8,10 @@ from zoneinfo import ZoneInfo
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from app.times import DAY, HOUR, from_datetime, milliseconds, to_datetime
+
 Ints = NDArray[np.int64]
 
-MILLISECOND = timedelta(milliseconds=1)
-HOUR = 3_600_000
-DAY = 24 * HOUR
-EPOCH = datetime(1970, 1, 1)
 # Any fixed date will do: it tells a half-hour zone from a whole-hour one.
 ZONE_REFERENCE = datetime(2025, 1, 1)
 
@@ -36,7 +34,7 @@ class Grid:
 
     @cached_property
     def _first_time(self) -> int:
-        return self.phase - self._zone.utcoffset(ZONE_REFERENCE) // MILLISECOND  # type: ignore[operator]
+        return self.phase - milliseconds(self._zone.utcoffset(ZONE_REFERENCE) or timedelta())
 
     @cached_property
     def follows_wall_clock(self) -> bool:
@@ -71,7 +69,7 @@ class Grid:
     def time(self, slot: int) -> int:
         if not self.follows_wall_clock:
             return slot * self.interval + self._first_time
-        reading = EPOCH + (self.phase + slot * self.interval) * MILLISECOND
+        reading = to_datetime(self.phase + slot * self.interval)
         return round(reading.replace(tzinfo=self._zone).timestamp() * 1000)
 
     def start(self, slot: int) -> int:
@@ -103,7 +101,7 @@ def infer_phase(times: Ints, interval: int, timezone: str | None) -> int:
     if grid.follows_wall_clock:
         zone = ZoneInfo(timezone or "UTC")
         clock = [datetime.fromtimestamp(time / 1000, zone).replace(tzinfo=None) for time in recent.tolist()]
-        phases = np.array([(reading - EPOCH) // MILLISECOND for reading in clock]) % interval
+        phases = np.array([from_datetime(reading) for reading in clock]) % interval
     seen, counts = np.unique(phases, return_counts=True)
     if counts.max() > len(phases) / 2:
         return round(int(seen[counts.argmax()]), -3) % interval

@@ -16,7 +16,8 @@ from numpy.typing import NDArray
 
 from app.labfiles.dateorder import Readings, settle_order
 from app.labfiles.reading import Indices, Mask, ReadOptions, Times, quoted, refusal
-from app.labfiles.times import DAY, INVALID, MILLISECOND, zone_named
+from app.labfiles.times import INVALID, zone_named
+from app.times import DAY, MINUTE, milliseconds
 
 LONGEST = 64
 MIDNIGHT = r"(?i)[ T](?:0?0:00(?::00(?:\.0+)?)?|12:00(?::00)? AM)$"
@@ -202,7 +203,7 @@ def _read_clock(clock: re.Match[str] | None, digits: NDArray[np.uint32], zones: 
 
     if clock["sign"]:
         hours, minutes = _number(clock, "zone_hour", digits), _number(clock, "zone_minute", digits)
-        offset = (hours * 60 + minutes) * (60_000 if clock["sign"] == "+" else -60_000)
+        offset = (hours * 60 + minutes) * (MINUTE if clock["sign"] == "+" else -MINUTE)
         # 08:00-10:00 is a period, unless a T, UTC, the form -1000 or the timezone shows it to be a time in Hawaii.
         if clock["sign"] == "-" and clock["second"] is None and not re.search("t|:99 ?-9999", clock[0]):
             valid &= np.isin(offset, [known for known in zones.values() if known])
@@ -219,7 +220,7 @@ def zone_names(timezone: str | None) -> dict[str, int]:
         for month in (1, 7):
             moment = datetime(2026, month, 1, tzinfo=zone_named(timezone))
             if (offset := moment.utcoffset()) is not None:
-                names[str(moment.tzname()).lower()] = offset // MILLISECOND
+                names[str(moment.tzname()).lower()] = milliseconds(offset)
     return names
 
 

@@ -33,10 +33,11 @@ from app.labfiles.reading import (
 from app.labfiles.rowtimes import Fault, RowTimes
 from app.labfiles.table import Table
 from app.labfiles.text import read_text
-from app.labfiles.times import iso, zone_named
+from app.labfiles.times import zone_named
 from app.labfiles.values import MARKS, Kind, Mark, malformed_value, missing_markers
 from app.labfiles.variables import Found, find_variables, unit_of
 from app.labfiles.workbook import read_sheets
+from app.times import iso
 
 _ZIP, _OLD_OFFICE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from app.labfiles.reading import BAD, QUALIFIERS, QUALITIES, Indices, Series
-from app.labfiles.times import iso
+from app.times import iso
 
 _NONE = np.empty(0, np.intp)
 

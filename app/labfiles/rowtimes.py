@@ -10,8 +10,9 @@ from app.labfiles.body import Body
 from app.labfiles.dates import LOCAL, Dates, read_dates, zone_names
 from app.labfiles.layout import Layout
 from app.labfiles.reading import Indices, Mask, Problem, ReadOptions, Times, option, refusal
-from app.labfiles.times import EARLIEST, END, INVALID, BadTime, local_to_utc, settle_clock_changes, zone_named
+from app.labfiles.times import INVALID, BadTime, local_to_utc, settle_clock_changes, zone_named
 from app.labfiles.titles import SUMMARY, offset_in, zone_name_in
+from app.times import VALID_FROM, VALID_UNTIL
 
 
 class Fault(IntEnum):
@@ -34,11 +35,11 @@ class RowTimes:
         self.form = dates.form
 
         fault = np.zeros(len(texts), np.int8)
-        fault[(dates.wall < EARLIEST) | (dates.wall >= END)] = Fault.TIME_OUT_OF_RANGE
+        fault[(dates.wall < VALID_FROM) | (dates.wall >= VALID_UNTIL)] = Fault.TIME_OUT_OF_RANGE
         for code in np.flatnonzero(dates.wall == INVALID):
             fault[code] = Fault.SUMMARY if re.match(SUMMARY, texts[code]) else Fault.MALFORMED_TIME
         before, after = self._instants(dates, fault == Fault.NONE, options.timezone)
-        fault[(fault == Fault.NONE) & ((before < EARLIEST) | (before >= END))] = Fault.TIME_OUT_OF_RANGE
+        fault[(fault == Fault.NONE) & ((before < VALID_FROM) | (before >= VALID_UNTIL))] = Fault.TIME_OUT_OF_RANGE
 
         self.time, self.fault = before[codes], fault[codes]
         self.fault[body.ragged & (self.fault != Fault.SUMMARY)] = Fault.MALFORMED_ROW

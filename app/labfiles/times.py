@@ -1,19 +1,15 @@
 """ISO 8601 times, and what a local time means where the clocks change."""
 
 import re
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
 
 import numpy as np
 
 from app.labfiles.reading import Mask, Times, option, quoted
+from app.times import DAY, VALID_FROM, VALID_UNTIL, from_datetime, milliseconds, to_datetime
 
-DAY = 86_400_000
 INVALID = np.iinfo(np.int64).min  # in place of a time
-MILLISECOND = timedelta(milliseconds=1)
-_EPOCH = datetime(1970, 1, 1)
-EARLIEST = (datetime(1900, 1, 1) - _EPOCH) // MILLISECOND
-END = (datetime(2201, 1, 1) - _EPOCH) // MILLISECOND
 
 _ISO = re.compile(
     r"(?P<date>\d{4}-\d\d-\d\d|\d{8})"
@@ -68,7 +64,7 @@ def read_time(text: str, timezone: str | None) -> tuple[int, int]:
         moment = datetime.fromisoformat(f"{date}T{'00' if end_of_day else hour or '00'}{rest}{offset}")
     except ValueError:
         raise BadTime("malformed_time", text) from None
-    wall = _in_range((moment.replace(tzinfo=None) - _EPOCH) // MILLISECOND + end_of_day * DAY, text)
+    wall = _in_range(from_datetime(moment.replace(tzinfo=None)) + end_of_day * DAY, text)
     if offset:
         before = after = wall - _offset(moment)
     elif timezone is None:
@@ -132,19 +128,15 @@ def _switching_points(early: Times, late: Times, within: Mask) -> list[int]:
 
 
 def _instants(wall: int, zone: ZoneInfo) -> tuple[int, int]:
-    moment = (_EPOCH + wall * MILLISECOND).replace(tzinfo=zone)
+    moment = to_datetime(wall).replace(tzinfo=zone)
     return wall - _offset(moment), wall - _offset(moment.replace(fold=1))
 
 
 def _offset(moment: datetime) -> int:
-    return (moment.utcoffset() or timedelta()) // MILLISECOND
+    return milliseconds(moment.utcoffset() or timedelta())
 
 
 def _in_range(time: int, text: str) -> int:
-    if not EARLIEST <= time < END:
+    if not VALID_FROM <= time < VALID_UNTIL:
         raise BadTime("time_out_of_range", text)
     return time
-
-
-def iso(time: int) -> str:
-    return (_EPOCH + time * MILLISECOND).replace(tzinfo=UTC).isoformat().replace("+00:00", "Z")

@@ -5,6 +5,7 @@ from enum import StrEnum
 
 from app.labfiles.names import tidy
 from app.labfiles.units import split_unit
+from app.times import MINUTE
 
 
 class Role(StrEnum):
@@ -109,7 +110,7 @@ def offset_in(title: str) -> int | None:
     if found is None:
         return None
     sign, hours, minutes = found.groups("0")
-    return round(float(hours) * 60 + int(minutes)) * (-60_000 if sign == "-" else 60_000)
+    return round(float(hours) * 60 + int(minutes)) * (-MINUTE if sign == "-" else MINUTE)
 
 
 def zone_name_in(title: str) -> str | None:

@@ -12,11 +12,12 @@ from app.forecasting.grid import Ints
 from app.forecasting.history import Floats
 from app.forecasting.scores import Scores, score
 from app.labfiles import Series
-from app.service import clock, gridding
+from app.service import gridding
 from app.service.errors import refuse_field
 from app.service.outlook import LEVEL
 from app.service.reading import moment
 from app.service.settings import StreamSettings
+from app.times import iso
 
 MAX_CELLS = 100_000_000
 OUTPUT_COLUMNS = ("origin", "variable", "horizon", "time", "value", "lower", "upper", "actual")
@@ -67,7 +68,7 @@ def start_time(settings: StreamSettings, series: Mapping[str, Series], given: st
     times = np.unique(np.concatenate([series[name].time for name in _targets_present(settings, series)]))
     start = int(times[(len(times) - 1) // 2]) if given is None else moment(given, settings.timezone, "start")
     if start < times[0]:
-        message = f"The start is before the first assay, at {clock.iso(int(times[0]))}."
+        message = f"The start is before the first assay, at {iso(int(times[0]))}."
         raise refuse_field("invalid", "start", message, "Give a later one, or none to start from the middle.")
     return start
 
@@ -114,7 +115,7 @@ class Backtest:
             for (origin, *later), steps in zip(times.tolist(), numbers, strict=True):
                 for step, (time, cells) in enumerate(zip(later, steps.tolist(), strict=True), start=1):
                     present = (None if np.isnan(cell) else cell for cell in cells)
-                    row = (clock.iso(origin), name, step, clock.iso(time), *present)
+                    row = (iso(origin), name, step, iso(time), *present)
                     yield dict(zip(OUTPUT_COLUMNS, row, strict=True))
 
 
@@ -133,7 +134,7 @@ def _history(settings: StreamSettings, columns: Mapping[str, gridding.Slotted], 
     # A training window ends at its target's last assay, which may itself be a window before the start.
     first, last = int(slots[slots > min(start, slots.max()) - 2 * TRAINING_SLOTS].min()), int(slots.max())
     if (last - first + 1) * len(columns) > MAX_CELLS:
-        since, until = (clock.iso(settings.grid.time(slot)) for slot in (first, last))
+        since, until = (iso(settings.grid.time(slot)) for slot in (first, last))
         message = f"{len(columns)} variables from {since} to {until} make a grid of over {MAX_CELLS:,} values."
         raise refuse_field(
             "too-large", "file", message, "Check those times, or give a later start or a longer interval."

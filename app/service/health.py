@@ -3,17 +3,16 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from app.forecasting.grid import MILLISECOND
-from app.service import clock
 from app.service.outlook import Outlook
 from app.service.settings import StreamSettings
 from app.storage.streams import StreamRow
+from app.times import FAR_FUTURE, MINUTE, iso, milliseconds
 
 Status = Literal["warming_up", "stale", "degraded", "ok"]
 STATUSES: tuple[Status, ...] = ("warming_up", "stale", "degraded", "ok")  # the first that applies is shown
 
 USUAL_GAPS_TO_STALE = 4
-OVERDUE_AFTER = 15 * 60_000
+OVERDUE_AFTER = 15 * MINUTE
 
 
 @dataclass(frozen=True)
@@ -38,7 +37,7 @@ class Health:
 def assess(
     row: StreamRow, settings: StreamSettings, outlooks: dict[str, Outlook], now: int, database_away: bool
 ) -> Health:
-    troubles, deadlines = [], [clock.DUSK]
+    troubles, deadlines = [], [FAR_FUTURE]
     for target, outlook in outlooks.items():
         if outlook.model is None:
             count = outlook.assays_needed
@@ -46,10 +45,10 @@ def assess(
             troubles.append(Trouble("warming_up", "warming_up", target, f"{target} {need}."))
         if outlook.origin is not None and outlook.usual_gap is not None:
             given = settings.by_name[target].stale_after
-            stale_at = outlook.origin + (given // MILLISECOND if given else USUAL_GAPS_TO_STALE * outlook.usual_gap) + 1
+            stale_at = outlook.origin + (milliseconds(given) if given else USUAL_GAPS_TO_STALE * outlook.usual_gap) + 1
             deadlines.append(stale_at)
             if now >= stale_at:
-                message = f"The lab is late: the last assay of {target} is for {clock.iso(outlook.origin)}."
+                message = f"The lab is late: the last assay of {target} is for {iso(outlook.origin)}."
                 troubles.append(Trouble("stale", "lab_late", target, message))
         troubles += [Trouble("degraded", code, target, message) for code, message in outlook.doubts.items()]
 
@@ -58,7 +57,7 @@ def assess(
     elif row.asked_at is not None:
         deadlines.append(row.asked_at + OVERDUE_AFTER)
         if now >= deadlines[-1]:
-            message = f"Training is overdue: it has waited for a worker since {clock.iso(row.asked_at // 1000 * 1000)}."
+            message = f"Training is overdue: it has waited for a worker since {iso(row.asked_at // 1000 * 1000)}."
             troubles.append(Trouble("degraded", "training_overdue", None, message))
     if database_away:
         message = "The database is away, so these are the last forecasts known."

@@ -8,12 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from app.labfiles import Reading, Series
-from app.service import clock, flags, outlook, schedule
+from app.service import flags, outlook, schedule
 from app.service.errors import Refusal
 from app.service.gridding import impossible
 from app.service.issuing import issue
 from app.service.ledger import Ledger, current, newest_versions
 from app.storage.assays import VERSION, Versions
+from app.times import iso, now
 
 MOST_LISTED = 1000
 Mask = NDArray[np.bool_]
@@ -37,7 +38,7 @@ class Receipt:
     def flag(self, name: str, times: NDArray[np.int64], code: str) -> None:
         self.flagged_count += len(times)
         room = MOST_LISTED - len(self.flagged)
-        self.flagged += [{"time": clock.iso(time), "variable": name, "code": code} for time in times[:room].tolist()]
+        self.flagged += [{"time": iso(time), "variable": name, "code": code} for time in times[:room].tolist()]
 
 
 def record(
@@ -79,8 +80,8 @@ def preview(ledger: Ledger | None, reading: Reading, restore: bool = False) -> d
             "name": name,
             "unit": reading.units.get(name),
             "count": len(series.time),
-            "first": clock.iso(int(series.time[0])),
-            "last": clock.iso(int(series.time[-1])),
+            "first": iso(int(series.time[0])),
+            "last": iso(int(series.time[-1])),
             "min": float(series.value.min()),
             "max": float(series.value.max()),
         }
@@ -113,7 +114,7 @@ def withdraw(ledger: Ledger, time: int, variable: str | None, sender: str) -> in
     """Withdraw one variable's value, or the whole sample. Returns how many values stood until now."""
     found = {name: versions for name, versions in ledger.read(ledger.chosen(variable), time, time + 1) if len(versions)}
     if not found:
-        raise Refusal("not-found", f"There is no such value at {clock.iso(time)}. Give the sample's exact time.")
+        raise Refusal("not-found", f"There is no such value at {iso(time)}. Give the sample's exact time.")
     standing = {name: versions[-1:].copy() for name, versions in found.items() if len(current(versions).time)}
     if standing:
         ledger.raise_revision(sender, "withdrawal")
@@ -173,7 +174,7 @@ def _wait_for_end_of_slot(ledger: Ledger, earliest: int) -> bool:
     grid = ledger.settings.grid
     slot = grid.slot(earliest)
     origins = [each.origin for each in outlook.load(ledger.row.outlooks).values() if each.origin is not None]
-    if slot < grid.slot(clock.now()) or any(grid.slot(origin) >= slot for origin in origins):
+    if slot < grid.slot(now()) or any(grid.slot(origin) >= slot for origin in origins):
         return False
     over = grid.start(slot + 1)
     ledger.row.issue_at = min(over, ledger.row.issue_at or over)

@@ -12,13 +12,14 @@ import numpy as np
 
 from app.forecasting import LOOKBACK_SLOTS, MAX_LEAD, Forecast, History, Model, assays_needed, forecast, suspects
 from app.forecasting.history import Floats
-from app.service import clock, outlook, record, schedule
+from app.service import outlook, record, schedule
 from app.service.gridding import lay_out, limits
 from app.service.ledger import Ledger, changing, viewing
 from app.service.outlook import LEVEL, Outlook
 from app.storage import models
 from app.storage.database import Database
 from app.storage.streams import StreamRow
+from app.times import now
 
 log = logging.getLogger(__name__)
 
@@ -43,7 +44,7 @@ def active_models(ledger: Ledger) -> dict[str, ActiveModel]:
 
 
 def issue(ledger: Ledger) -> None:
-    issuer = _Issuer(ledger, clock.now())
+    issuer = _Issuer(ledger, now())
     outlooks = issuer.outlooks()
     record.keep(ledger, outlooks)
     for target, each in outlooks.items():
@@ -59,7 +60,7 @@ def issue(ledger: Ledger) -> None:
 def issue_if_due(database: Database, name: str) -> StreamRow:
     """Inputs after the origin count once their slot is over, so the clock alone can change a forecast."""
     with changing(database, name) as ledger:
-        if ledger.row.issue_at is not None and ledger.row.issue_at <= clock.now():
+        if ledger.row.issue_at is not None and ledger.row.issue_at <= now():
             issue(ledger)
     return ledger.row
 

@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from app.service import clock
 from app.service.errors import Refusal
 from app.service.settings import MAX_NAME_LENGTH
 from app.service.streams import check_name
 from app.storage import keys
 from app.storage.database import Database
+from app.times import now
 
 Scope = Literal["read", "write", "admin"]
 SCOPES: tuple[Scope, ...] = ("read", "write", "admin")  # each includes those before it
@@ -48,7 +48,7 @@ def create(database: Database, name: str | None, scope: Scope, streams: Sequence
         raise Refusal("invalid", f"A key's name is 1 to {MAX_NAME_LENGTH} printable characters.")
     secret, limited_to = new_secret(), [check_name(stream) for stream in streams]
     with database.writing() as connection:
-        if not keys.add(connection, name, digest(secret.encode()), scope, limited_to or None, clock.now()):
+        if not keys.add(connection, name, digest(secret.encode()), scope, limited_to or None, now()):
             raise Refusal("conflict", f"A key named “{name}” exists, or did once. Choose another name.")
     return name, secret
 
@@ -65,7 +65,7 @@ def create_first(database: Database) -> str | None:
 
 def revoke(database: Database, name: str) -> None:
     with database.writing() as connection:
-        if not keys.revoke(connection, name, clock.now()):
+        if not keys.revoke(connection, name, now()):
             raise Refusal("not-found", f"No key named “{name}” is in force.")
 
 

@@ -13,13 +13,14 @@ from app.forecasting import LOOKBACK_SLOTS, History
 from app.forecasting.grid import Ints
 from app.forecasting.history import Floats
 from app.labfiles import Series
-from app.service import clock, gridding
+from app.service import gridding
 from app.service.errors import Refusal
 from app.service.settings import StreamSettings
 from app.storage import assays, streams
 from app.storage.assays import Versions
 from app.storage.database import Database
 from app.storage.streams import StreamRow
+from app.times import FAR_FUTURE, now
 
 Period = tuple[int, int]  # from, inclusive; to, exclusive
 
@@ -98,7 +99,7 @@ class Ledger:
 
     def raise_revision(self, sender: str, change: str) -> None:
         self.row.revision += 1
-        streams.log_revision(self.connection, self.row, clock.now(), sender, change)
+        streams.log_revision(self.connection, self.row, now(), sender, change)
 
     def read(self, names: Sequence[str], start: int, end: int, limit: int = 2**62) -> Iterator[tuple[str, Versions]]:
         ids = [self.ids[name] for name in names]
@@ -145,7 +146,7 @@ class Ledger:
         columns = {name: self.slotted(name, first_slot, last_slot, excluded) for name in names}
         return gridding.lay_out(self.settings, columns, first_slot, last_slot)
 
-    def newest_times(self, names: Sequence[str], before: int = clock.DUSK) -> dict[str, int]:
+    def newest_times(self, names: Sequence[str], before: int = FAR_FUTURE) -> dict[str, int]:
         """When each variable last had a value, usable or not."""
         found = assays.newest_times(self.connection, [self.ids[name] for name in names], before)
         return {name: found[self.ids[name]] for name in names if self.ids[name] in found}

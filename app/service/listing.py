@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 
 from app.labfiles import QUALIFIERS, QUALITIES, Series
-from app.service import clock, flags
+from app.service import flags
 from app.service.ledger import Ledger, newest_versions, within
 from app.storage import streams
 from app.storage.assays import Versions
+from app.times import iso
 
 Row = dict[str, Any]
 
@@ -70,10 +71,10 @@ def _in_order(ledger: Ledger, chunk: dict[str, Versions]) -> Iterator[tuple[str,
         name, place = owners[index]
         at, sender = receipts[revision]
         row = {
-            "time": clock.iso(time),
+            "time": iso(time),
             "variable": name,
             "value": value,
             "qualifier": QUALIFIERS[qualifier],
             "quality": QUALITIES[quality],
         }
-        yield name, place, row, (revision, clock.iso(at), sender, withdrawn)
+        yield name, place, row, (revision, iso(at), sender, withdrawn)

@@ -3,15 +3,16 @@
 import json
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from datetime import timedelta
 from typing import Any
 
 import numpy as np
 
-from app.forecasting.grid import DAY, EPOCH, HOUR, MILLISECOND, infer_interval, infer_phase
+from app.forecasting.grid import infer_interval, infer_phase
 from app.labfiles import Expected, Reading, ReadOptions, TooLarge, Unreadable, match_names, parse_time, read_file
-from app.service import clock
 from app.service.errors import Kind, Refusal, refuse_field
 from app.service.settings import StreamSettings, parse_settings
+from app.times import DAY, FAR_FUTURE, HOUR, MINUTE, now, to_datetime
 
 Reader = Callable[[bytes, Any, ReadOptions], Reading]
 
@@ -21,7 +22,7 @@ def read(
 ) -> Reading:
     """Unless `skip`, one bad value refuses the lot."""
     try:
-        reading = reader(data, expected, replace(options, latest=clock.now() + HOUR))
+        reading = reader(data, expected, replace(options, latest=now() + HOUR))
     except Unreadable as error:
         kind: Kind = "too-large" if isinstance(error, TooLarge) else "invalid"
         raise Refusal(kind, error.problems[0].message, error.problems) from None
@@ -55,7 +56,7 @@ def filters(conditions: Sequence[str]) -> tuple[tuple[str, str], ...]:
 
 
 def describe(
-    reading: Reading, given: dict[str, Any], targets: Sequence[str] = (), until: int = clock.DUSK
+    reading: Reading, given: dict[str, Any], targets: Sequence[str] = (), until: int = FAR_FUTURE
 ) -> tuple[StreamSettings, list[str]]:
     """Complete the `given` settings from a file's samples up to `until`. Also names the settings that it inferred."""
     document = dict(given)
@@ -81,10 +82,10 @@ def describe(
         if not repeated:
             message = "No target has two samples to tell the interval from."
             raise refuse_field("invalid", "interval", message, "Give the interval, such as PT1H.")
-        document["interval"] = infer_interval(repeated) * MILLISECOND
+        document["interval"] = timedelta(milliseconds=infer_interval(repeated))
     if "anchor" in inferred and schedules:
         interval = parse_settings(document).grid.interval
         phase = infer_phase(np.unique(np.concatenate(schedules)), interval, settings.timezone)
-        anchor = (EPOCH + phase * MILLISECOND).isoformat(timespec="seconds" if phase % 60_000 else "minutes")
+        anchor = to_datetime(phase).isoformat(timespec="seconds" if phase % MINUTE else "minutes")
         document["anchor"] = anchor if phase >= DAY else anchor.partition("T")[2]
     return parse_settings(document), inferred

@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 
 from app.forecasting.grid import Ints
 from app.forecasting.history import Floats
-from app.service import clock
 from app.service.ledger import Ledger
 from app.service.outlook import Outlook
 from app.storage import forecasts
+from app.times import FAR_PAST, iso
 
 SKILL_SLOTS = 100
 ORIGINS_AT_ONCE, ROWS_AT_ONCE = 500, 20_000
@@ -100,7 +100,7 @@ def recent_skill(ledger: Ledger, target: str, origin: int | None) -> float | Non
 
 
 def listing(
-    ledger: Ledger, variable: str | None, start: int, end: int, horizon: int | None, first_origin: int = clock.DAWN
+    ledger: Ledger, variable: str | None, start: int, end: int, horizon: int | None, first_origin: int = FAR_PAST
 ) -> Iterator[dict[str, Any]]:
     """The forecasts for times from `start` up to `end`, by origin, variable and horizon."""
     first_origin = max(first_origin, start - ledger.row.reach)
@@ -134,16 +134,16 @@ def _rows(name: str, record: Record) -> Iterator[tuple[int, dict[str, Any]]]:
             origin,
             {
                 "variable": name,
-                "origin": clock.iso(origin),
+                "origin": iso(origin),
                 "last_value": last_value,
                 "horizon": horizon,
-                "time": clock.iso(time),
+                "time": iso(time),
                 "value": value,
                 "lower": lower if lower == lower else None,
                 "upper": upper if upper == upper else None,
                 "p_off_spec": p_off_spec if p_off_spec == p_off_spec else None,
                 "actual": actual if actual == actual else None,
                 "model": model,
-                "issued_at": clock.iso(issued_at),
+                "issued_at": iso(issued_at),
             },
         )

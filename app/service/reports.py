@@ -3,9 +3,10 @@
 from typing import Any
 
 from app.forecasting.scores import score
-from app.service import clock, record
+from app.service import record
 from app.service.ledger import Ledger
 from app.storage import forecasts, models
+from app.times import FAR_FUTURE, FAR_PAST, iso
 
 FIGURES = ("count", "mae", "rmse", "bias", "coverage", "last_value_mae", "last_value_rmse")
 
@@ -15,7 +16,7 @@ def accuracy(ledger: Ledger, variable: str | None, start: int, end: int) -> list
     rows, horizons = [], ledger.settings.horizon
     for target in (name for name in ledger.chosen(variable) if name in ledger.settings.targets):
         kept = record.of_period(ledger, target, start, end)
-        origins = forecasts.origins(ledger.connection, ledger.ids[target], clock.DAWN, clock.DUSK, horizons + 1)
+        origins = forecasts.origins(ledger.connection, ledger.ids[target], FAR_PAST, FAR_FUTURE, horizons + 1)
         young = model_history(ledger, target, None, True, 1) if len(origins) <= horizons else []
         held_out = {scores["horizon"]: scores for model in young for scores in model["scores"]}
         for horizon in range(1, horizons + 1):
@@ -40,7 +41,7 @@ def model_history(
             "id": row.id,
             "variable": names[row.variable_id],
             "active": bool(row.active),
-            "trained_at": clock.iso(row.trained_at),
+            "trained_at": iso(row.trained_at),
             "revision": row.revision,
             **{name: row.summary[name] for name in ("method", "rows", "candidates", "inputs")},
             "scores": [{"horizon": scores["horizon"]} | _with_skill(scores) for scores in row.summary["scores"]],

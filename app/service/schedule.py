@@ -2,11 +2,11 @@
 
 from app.forecasting import TRAINING_SLOTS, History
 from app.forecasting.grid import Ints
-from app.service import clock
 from app.service.ledger import Ledger
 from app.storage.streams import StreamRow
+from app.times import MINUTE, now
 
-LONGEST_BACKOFF = 15 * 60_000
+LONGEST_BACKOFF = 15 * MINUTE
 
 
 def is_waiting(row: StreamRow) -> bool:
@@ -17,7 +17,7 @@ def ask(row: StreamRow, at_once: bool = False) -> None:
     """`at_once` cuts a backoff short, for changes that may have cured the failure."""
     row.trainings_asked += 1
     row.fresh_slots = []
-    row.asked_at = row.asked_at or clock.now()
+    row.asked_at = row.asked_at or now()
     if at_once:
         row.retry_at = 0
 

@@ -19,10 +19,11 @@ from pydantic import (
 )
 
 from app.forecasting import METHODS
-from app.forecasting.grid import EPOCH, MILLISECOND, Grid
+from app.forecasting.grid import Grid
 from app.forecasting.training import LONGEST_HORIZON
 from app.labfiles import Expected
 from app.service.errors import refuse_field, refuse_invalid
+from app.times import EPOCH, from_datetime, milliseconds
 
 MAX_NAME_LENGTH = 200
 MAX_VARIABLES = 1000
@@ -51,7 +52,7 @@ def _known_timezone(name: str) -> str:
 
 def _since_epoch(anchor: str) -> int:
     moment = datetime.fromisoformat(anchor) if "T" in anchor else datetime.combine(EPOCH, time.fromisoformat(anchor))
-    return (moment - EPOCH) // MILLISECOND
+    return from_datetime(moment)
 
 
 def _real_anchor(anchor: str) -> str:
@@ -126,7 +127,7 @@ class StreamSettings(BaseModel):
 
     @cached_property
     def grid(self) -> Grid:
-        interval = self.interval // MILLISECOND
+        interval = milliseconds(self.interval)
         return Grid(interval, _since_epoch(self.anchor) % interval, self.timezone)
 
     @cached_property

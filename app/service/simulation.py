@@ -6,9 +6,10 @@ import numpy as np
 
 from app.forecasting.simulator import ALUMINA_VARIABLES, alumina_plant
 from app.labfiles import Reading, Series
-from app.service import clock, loading, training
+from app.service import loading, training
 from app.service.settings import parse_settings
 from app.storage.database import Database
+from app.times import now
 
 LOADED_SLOTS = 700  # as one file, for the first models
 REPLAYED_SLOTS = 60  # one at a time, so that there is a record
@@ -38,7 +39,7 @@ class SimulatedPlant:
 
     def _present(self) -> int:
         """The newest slot whose sample has been taken."""
-        return clock.now() // self.settings.grid.interval
+        return now() // self.settings.grid.interval
 
     def _send(self, count: int) -> None:
         rows = np.arange(self._sent, self._sent + count)

@@ -2,12 +2,13 @@
 
 from typing import Any
 
-from app.service import clock, schedule
+from app.service import schedule
 from app.service.errors import Refusal, refuse_field
 from app.service.issuing import active_models, issue, reads
 from app.service.ledger import Ledger
 from app.service.settings import MAX_NAME_LENGTH, StreamSettings
 from app.storage import models, streams
+from app.times import now
 
 MAX_EXCLUSIONS = 1000
 
@@ -62,7 +63,7 @@ def exclude(ledger: Ledger, start: int, end: int, reason: str | None, sender: st
         "to": end,
         "reason": reason,
         "sender": sender,
-        "created_at": clock.now(),
+        "created_at": now(),
     }
     _set_exclusions(ledger, [*ledger.row.exclusions, exclusion])
     return exclusion

@@ -6,12 +6,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from app.forecasting import History, Model, assays_needed, train
-from app.service import clock, schedule
+from app.service import schedule
 from app.service.issuing import issue
 from app.service.ledger import Ledger, changing, stored_settings, viewing
 from app.storage import models, streams
 from app.storage.database import Database, Unavailable
 from app.storage.streams import StreamRow
+from app.times import now
 
 log = logging.getLogger(__name__)
 
@@ -28,7 +29,7 @@ class Training:
 
 def due_streams(database: Database) -> list[str]:
     with database.reading() as connection:
-        return streams.awaiting_training(connection, clock.now())
+        return streams.awaiting_training(connection, now())
 
 
 def train_if_due(database: Database, name: str) -> None:
@@ -40,12 +41,12 @@ def begin(database: Database, name: str) -> StreamRow | None:
     """Count the attempt as failed until it succeeds, so that a training which kills its worker backs off too."""
     with changing(database, name) as ledger:
         row = ledger.row
-        if not schedule.is_waiting(row) or row.retry_at > clock.now():
+        if not schedule.is_waiting(row) or row.retry_at > now():
             return None
         if row.attempts and row.failure in (None, STOPPED):
             row.failure, row.failures = STOPPED, row.failures + 1
         row.attempts += 1
-        row.retry_at = clock.now() + schedule.backoff(row.attempts)
+        row.retry_at = now() + schedule.backoff(row.attempts)
     return row
 
 
@@ -69,7 +70,7 @@ def give_up(database: Database, begun: StreamRow, reason: str) -> None:
 
 def _back_off(row: StreamRow, reason: str) -> None:
     row.failure, row.failures = f"{reason[:500].rstrip('.')}.", row.failures + 1
-    row.retry_at = clock.now() + schedule.backoff(max(row.attempts, 1))
+    row.retry_at = now() + schedule.backoff(max(row.attempts, 1))
 
 
 def _in_words(error: Exception) -> str:
@@ -107,23 +108,23 @@ def publish(database: Database, training: Training) -> bool:
     """False if the settings have changed meanwhile, or another worker has published the same or something newer."""
     seen, then = training.seen, stored_settings(training.seen.settings)
     with changing(database, seen.name) as ledger:
-        row, now = ledger.row, ledger.settings
+        row, current = ledger.row, ledger.settings
         if row.trainings_done >= seen.trainings_asked or row.trained_revision > seen.revision:
             return False
-        if then.basis(then.in_use) != now.basis(now.in_use):
+        if then.basis(then.in_use) != current.basis(current.in_use):
             row.attempts, row.retry_at = 0, 0
             return False
         models.retire(ledger.connection, [ledger.ids[target] for target in training.models])
         for target, model in training.models.items():
             if model is not None:
-                summary = model.summary() | {"method": now.method}
-                models.add(ledger.connection, ledger.ids[target], seen.revision, clock.now(), summary, model.to_bytes())
+                summary = model.summary() | {"method": current.method}
+                models.add(ledger.connection, ledger.ids[target], seen.revision, now(), summary, model.to_bytes())
         row.trained_revision, row.training_seconds = seen.revision, training.seconds
         if training.failures:
             _back_off(row, "; ".join(training.failures))
         else:
             row.trainings_done, row.attempts, row.retry_at, row.failure = seen.trainings_asked, 0, 0, None
-            row.asked_at = clock.now() if schedule.is_waiting(row) else None
+            row.asked_at = now() if schedule.is_waiting(row) else None
         issue(ledger)
     log.info("trained", extra={"stream": seen.name, "revision": seen.revision, "seconds": round(training.seconds, 3)})
     return True

@@ -6,13 +6,12 @@ from collections.abc import Callable
 from contextlib import closing, suppress
 from pathlib import Path
 
-from app.forecasting.grid import DAY
-from app.service import clock
 from app.service.ledger import changing
 from app.storage import forecasts, streams
 from app.storage.database import Database, DiskFull, StorageError, sqlite_url
 from app.storage.schema import migrate, stored_version
 from app.storage.transfer import copy_all, is_empty, is_sound
+from app.times import DAY, now
 
 
 def backup(database: Database, file: Path, advance: Callable[[int], None]) -> None:
@@ -64,4 +63,4 @@ def prune_record(database: Database, keep_days: int) -> None:
         names = list(streams.versions(connection))
     for name in names:
         with changing(database, name) as ledger:
-            forecasts.drop_before(ledger.connection, ledger.row.id, clock.now() - keep_days * DAY)
+            forecasts.drop_before(ledger.connection, ledger.row.id, now() - keep_days * DAY)

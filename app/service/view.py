@@ -3,11 +3,12 @@
 from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
-from app.service import clock, outlook
+from app.service import outlook
 from app.service.health import Health, assess
 from app.service.ledger import stored_settings
 from app.service.outlook import LEVEL, Outlook
 from app.storage.streams import StreamRow
+from app.times import FAR_PAST, iso, iso_or_none
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,7 @@ class View:
         self.settings = stored_settings(row.settings)
         self.outlooks = outlook.load(row.outlooks) if outlooks is None else outlooks
         self.database_away = database_away
-        self._description: tuple[dict[str, Any], int] = {}, clock.DAWN
+        self._description: tuple[dict[str, Any], int] = {}, FAR_PAST
 
     def health(self, now: int) -> Health:
         return assess(self.row, self.settings, self.outlooks, now, self.database_away)
@@ -55,7 +56,7 @@ class View:
             "outlook": [
                 {
                     "variable": target,
-                    "origin": clock.iso_or_none(each.origin),
+                    "origin": iso_or_none(each.origin),
                     "last_value": each.last_value,
                     "p_off_spec": each.highest_p_off_spec,
                 }
@@ -85,10 +86,10 @@ class View:
                     "stream": self.row.name,
                     "variable": target,
                     "unit": self.settings.by_name[target].unit,
-                    "origin": clock.iso_or_none(each.origin),
+                    "origin": iso_or_none(each.origin),
                     "last_value": each.last_value,
                     "horizon": step + 1,
-                    "time": None if slot is None else clock.iso(grid.time(slot)),
+                    "time": None if slot is None else iso(grid.time(slot)),
                     "value": value,
                     "lower": each.lower[step],
                     "upper": each.upper[step],
@@ -98,7 +99,7 @@ class View:
                     "reason": reason,
                     "model": each.model,
                     "revision": self.row.revision,
-                    "issued_at": clock.iso(each.issued_at // 1000 * 1000),
+                    "issued_at": iso(each.issued_at // 1000 * 1000),
                 }
                 if question.explain:
                     moved = each.contributions or {}

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from sqlalchemy import Connection, bindparam, func, select
 
 from app.storage.tables import assays, variables
+from app.times import MINUTE
 
 VERSION = np.dtype(
     [("time", "i8"), ("revision", "i8"), ("value", "f8"), ("qualifier", "i2"), ("quality", "i2"), ("withdrawn", "?")]
@@ -50,7 +51,7 @@ def read(connection: Connection, ids: Sequence[int], start: int, end: int, limit
             yield np.fromiter(driver.execute(_SQLITE_READ, (id, start, end, limit)), VERSION)
         return
     # Bound the memory, allowing for a value a minute.
-    batch = max(1, 5 * ROWS_AT_ONCE // min(limit, max(end - start, 0) // 60_000 + 1))
+    batch = max(1, 5 * ROWS_AT_ONCE // min(limit, max(end - start, 0) // MINUTE + 1))
     for first in range(0, len(ids), batch):
         parameters = (start, end, limit, list(ids[first : first + batch]))
         for (packed,) in driver.execute(_POSTGRES_READ, parameters, binary=True).fetchall():

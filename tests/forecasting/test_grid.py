@@ -3,7 +3,8 @@ from datetime import datetime
 import numpy as np
 import pytest
 
-from app.forecasting.grid import DAY, HOUR, Grid, infer_interval, infer_phase
+from app.forecasting.grid import Grid, infer_interval, infer_phase
+from app.times import DAY, HOUR
 
 MINUTE = 60_000
 

@@ -12,9 +12,10 @@ from contextlib import closing
 import pytest
 import xlsxwriter
 
-from app.service import clock, listing
+from app.service import listing
 from app.service.ledger import viewing
 from app.storage.database import Database
+from app.times import FAR_FUTURE, FAR_PAST
 from tests.harness import ADMIN_KEY, Stream, as_csv, hours_ago, iso, ok, pages, sample, simulated_samples
 
 
@@ -180,7 +181,7 @@ def test_a_minute_tag_among_many_daily_assays_is_listed_in_few_reads(api, monkey
     with closing(Database(api.site.url)) as database, viewing(database, stream.name) as ledger:
         reads, read = [], ledger.read
         monkeypatch.setattr(ledger, "read", lambda *arguments: reads.append(arguments) or read(*arguments))
-        rows = list(listing.every_version(ledger, None, clock.DAWN, clock.DUSK, about=100))
+        rows = list(listing.every_version(ledger, None, FAR_PAST, FAR_FUTURE, about=100))
     assert (len(rows), rows) == (460, stream.get("assays/history"))
     assert len(reads) < 20
 

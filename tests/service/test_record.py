@@ -6,9 +6,10 @@ from contextlib import closing
 import numpy as np
 import pytest
 
-from app.service import clock, record
+from app.service import record
 from app.service.ledger import viewing
 from app.storage.database import Database
+from app.times import FAR_FUTURE, FAR_PAST
 from tests.harness import Stream, hours_ago, iso, ok, pages, sample, simulated_samples, simulated_variables
 
 SAMPLES = simulated_samples(212, names=["CaO", "SiO2"])
@@ -105,7 +106,7 @@ def test_the_record_pages_filters_and_exports(followed, monkeypatch):
     held, read = [], record.of_origins
     monkeypatch.setattr(record, "of_origins", lambda *arguments: held.append(read(*arguments)) or held[-1])
     with closing(Database(followed.client.site.url)) as database, viewing(database, followed.name) as ledger:
-        assert list(record.listing(ledger, None, clock.DAWN, clock.DUSK, None)) == whole
+        assert list(record.listing(ledger, None, FAR_PAST, FAR_FUTURE, None)) == whole
     assert max(len(each.origin) for each in held) <= 12
 
 
