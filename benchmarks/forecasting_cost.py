@@ -29,7 +29,7 @@ import polars as pl
 from app.forecasting import History, Model, Variable, forecast, train
 from app.forecasting.history import Floats
 from app.forecasting.simulator import FEEDS, OXIDES, alumina_plant
-from app.service import training as service
+from app.service.training import attempts as service
 from app.storage.database import Database
 
 YEAR, HORIZON, RETRAIN_AFTER = 8760, 8, 24

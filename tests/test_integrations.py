@@ -81,7 +81,7 @@ def test_each_alert_names_metrics_labels_and_codes_that_exist(metrics, rule):
     selectors = re.findall(r'\b(assaycast_\w+|up)\b(?:\{((?:[^"}]|"[^"]*")*)\})?', rule["expr"])
     assert selectors
     routes = {each.labels.get("route") for family in metrics for each in family.samples}
-    source = "".join(path.read_text(encoding="utf-8") for path in (ROOT / "app/service").glob("*.py"))
+    source = "".join(path.read_text(encoding="utf-8") for path in (ROOT / "app/service").rglob("*.py"))
     for name, matchers in selectors:
         assert name in served
         for label, value in re.findall(r'(\w+)[=!~]+"([^"]*)"', matchers):

@@ -6,9 +6,9 @@ from typing import Annotated
 from fastapi import Depends, Request, Security
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer, SecurityScopes
 
-from app.api.board import Board
+from app.api.cache import Board
+from app.service.admin.keys import Key
 from app.service.errors import Refusal, refuse_field
-from app.service.keys import Key
 from app.storage.database import Database, Unavailable
 
 _bearer = HTTPBearer(auto_error=False, scheme_name="key", description="An API key, from `assaycast keys create`.")

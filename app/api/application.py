@@ -13,8 +13,8 @@ from pydantic.json_schema import models_json_schema
 from starlette.types import ASGIApp
 
 from app.api import assays, dashboard, predict, problems, reports, shapes, status, streams
-from app.api.board import Board
-from app.api.front import Front
+from app.api.cache import Board
+from app.api.request_log import Front
 from app.config import Config
 from app.storage.database import Database
 

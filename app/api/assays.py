@@ -13,10 +13,10 @@ from app.api.access import Caller, Reader, Writer
 from app.api.lists import AS_CSV, TIME, Paging, Period, VariableFilter, json_response
 from app.api.streams import change, look
 from app.labfiles import ReadOptions, read_file, read_json
-from app.service import ingest, listing, loading, reading
+from app.service.assays import ingest, listing, loading, reading
 from app.service.errors import refuse_field
-from app.service.ledger import Ledger, no_such_stream
-from app.service.settings import Timezone
+from app.service.streams.settings import Timezone
+from app.service.streams.transaction import Ledger, no_such_stream
 from app.storage.streams import StreamRow
 
 router = APIRouter(prefix="/streams/{stream}/assays", tags=["assays"])

@@ -8,8 +8,8 @@ from pydantic import BaseModel, ValidationError
 from starlette.datastructures import UploadFile
 from starlette.formparsers import MultiPartException, MultiPartParser
 
+from app.service.assays.reading import json_object
 from app.service.errors import Refusal, refuse_field, refuse_invalid
-from app.service.reading import json_object
 
 MAX_DOCUMENT_BYTES = 2 * 2**20
 MAX_UPLOAD_BYTES = 64 * 2**20

@@ -12,9 +12,9 @@ from fastapi import Depends, Query, Request, Response
 from fastapi.responses import StreamingResponse
 
 from app.labfiles import parse_time, write_csv
-from app.service.ledger import Ledger
-from app.service.reading import moment
-from app.service.view import View
+from app.service.assays.reading import moment
+from app.service.streams.state import View
+from app.service.streams.transaction import Ledger
 from app.times import FAR_FUTURE, FAR_PAST
 
 PAGE, LONGEST_PAGE = 10_000, 100_000

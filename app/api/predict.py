@@ -11,14 +11,14 @@ from fastapi import APIRouter, Query, Request, Response
 
 from app.api import shapes
 from app.api.access import Caller, Reader
-from app.api.board import Board
+from app.api.cache import Board
 from app.api.lists import TIME, HorizonFilter, VariableFilter, in_turns
+from app.service.admin.keys import Key, digest
+from app.service.assays.reading import moment
 from app.service.errors import refuse_field
-from app.service.issuing import at_level
-from app.service.keys import Key, digest
-from app.service.outlook import LEVEL
-from app.service.reading import moment
-from app.service.view import Question, View
+from app.service.forecasts.current import LEVEL
+from app.service.forecasts.issuing import at_level
+from app.service.streams.state import Question, View
 from app.times import FAR_FUTURE, now
 
 router = APIRouter(tags=["forecasts"])

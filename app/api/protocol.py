@@ -10,8 +10,8 @@ from time import perf_counter
 from httptools import HttpParserError, HttpParserUpgrade, HttpRequestParser
 from uvicorn.protocols.http.httptools_impl import STATUS_LINE, HttpToolsProtocol
 
-from app.api.front import NO_SNIFFING, choose_request_id
 from app.api.metrics import count_request
+from app.api.request_log import NO_SNIFFING, choose_request_id
 
 MAX_HEAD_BYTES = 2**16
 

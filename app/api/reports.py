@@ -8,8 +8,9 @@ from app.api import shapes
 from app.api.access import Reader
 from app.api.lists import AS_CSV, HorizonFilter, Limit, Paging, Period, VariableFilter, json_response, page_response
 from app.api.streams import look
-from app.service import record, reports
-from app.service.ledger import Ledger
+from app.service.forecasts import accuracy as reports
+from app.service.forecasts import record
+from app.service.streams.transaction import Ledger
 
 router = APIRouter(prefix="/streams/{stream}", tags=["record"])
 

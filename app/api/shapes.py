@@ -5,8 +5,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, StrictInt, StrictStr
 
-from app.service.health import Status
-from app.service.settings import Name, StreamSettings, Text
+from app.service.streams.health import Status
+from app.service.streams.settings import Name, StreamSettings, Text
 
 Qualifier = Literal["<", ">"]
 Quality = Literal["good", "uncertain", "bad"]

@@ -9,11 +9,12 @@ from fastapi import APIRouter, Query, Request, Response
 from app.api import bodies, shapes
 from app.api.access import Admin, Caller, Reader, Writer
 from app.api.lists import PAGE, Limit, in_turns, json_response, page_response
-from app.service import schedule, streams
-from app.service.ledger import Ledger, changing, viewing
-from app.service.reading import moment
-from app.service.settings import StreamSettings, patched
-from app.service.view import View
+from app.service.assays.reading import moment
+from app.service.streams import declaring as streams
+from app.service.streams.settings import StreamSettings, patched
+from app.service.streams.state import View
+from app.service.streams.transaction import Ledger, changing, viewing
+from app.service.training import schedule
 from app.times import iso, now
 
 T = TypeVar("T")

@@ -9,7 +9,7 @@ from app.cli import common
 from app.cli.options import File, FileOptions, with_file_options
 
 if TYPE_CHECKING:
-    from app.service.settings import StreamSettings
+    from app.service.streams.settings import StreamSettings
 
 
 @with_file_options
@@ -24,7 +24,7 @@ def import_file(
     ] = False,
 ) -> None:
     """Load history from a file, as one revision."""
-    from app.service import loading
+    from app.service.assays import loading
     from app.service.errors import refuse_field
 
     with common.database() as database:
@@ -59,7 +59,7 @@ def _check_agreement(options: FileOptions, declared: "StreamSettings") -> None:
     """Options describe a new stream. For one that exists they must not be ignored, nor quietly change it."""
     from app.labfiles import match_names
     from app.service.errors import refuse_field
-    from app.service.settings import parse_settings
+    from app.service.streams.settings import parse_settings
 
     given = {name: value for name, value in options.given().items() if name != "timezone"}  # that one reads the file
     wanted = parse_settings(declared.model_dump(mode="json") | given)
@@ -92,7 +92,7 @@ def _show_understanding(receipt: dict[str, Any]) -> None:
 
 def backup(file: Annotated[Path, typer.Argument(dir_okay=False, help="The new file.")]) -> None:
     """Write the whole database, of either kind, to one file. The service may go on running."""
-    from app.service import upkeep
+    from app.service.admin import upkeep
 
     with common.database() as database, common.progress("Backing up") as advance:
         upkeep.backup(database, file, advance)
@@ -101,7 +101,7 @@ def backup(file: Annotated[Path, typer.Argument(dir_okay=False, help="The new fi
 
 def restore(file: Annotated[Path, typer.Argument(exists=True, dir_okay=False, help="From `backup`.")]) -> None:
     """Fill an empty database, of either kind, from a backup."""
-    from app.service import upkeep
+    from app.service.admin import upkeep
 
     with common.database() as database, common.progress("Restoring") as advance:
         upkeep.restore(database, file, advance)

@@ -22,7 +22,7 @@ STREAMS = {"simulated-time-lapse": "PT5S", "simulated-returned-material": "PT1H"
 def demo(port: Port = 8000) -> None:
     """Serve a simulated alumina plant from a throw-away database."""
     from app.cli.processes import run_server
-    from app.service.keys import new_secret
+    from app.service.admin.keys import new_secret
     from app.service.simulation import REPLAYED_SLOTS, SimulatedPlant
 
     _require_free(port)

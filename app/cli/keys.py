@@ -16,7 +16,7 @@ def create(
     stream: Annotated[list[str] | None, typer.Option(help="Limit it to this stream. May be repeated.")] = None,
 ) -> None:
     """Make a key, and print it once."""
-    from app.service import keys
+    from app.service.admin import keys
 
     with common.database() as database:
         name, secret = keys.create(database, name, scope, stream or ())
@@ -30,7 +30,7 @@ def list_keys() -> None:
     from rich.console import Console
     from rich.table import Column, Table
 
-    from app.service import keys
+    from app.service.admin import keys
     from app.times import iso
 
     titles = ("Name", "Scope", "Streams", "Created", "Revoked")
@@ -45,7 +45,7 @@ def list_keys() -> None:
 @keys.command()
 def revoke(name: str) -> None:
     """Revoke a key by its name. It stops working everywhere within two seconds."""
-    from app.service import keys
+    from app.service.admin import keys
 
     with common.database() as database:
         keys.revoke(database, name)

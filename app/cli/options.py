@@ -11,7 +11,7 @@ import typer
 
 if TYPE_CHECKING:
     from app.labfiles import Problem, Reading
-    from app.service.settings import StreamSettings
+    from app.service.streams.settings import StreamSettings
 
 File = Annotated[Path, typer.Argument(exists=True, dir_okay=False, help="A CSV, TSV or xlsx file.")]
 
@@ -48,7 +48,7 @@ class FileOptions:
 
     def given(self) -> dict[str, Any]:
         """The stream's settings that the user gave. An option overrides the settings file."""
-        from app.service.reading import json_object
+        from app.service.assays.reading import json_object
 
         document = json_object(self.settings.read_bytes(), "settings") if self.settings else {}
         names = ("interval", "anchor", "timezone", "horizon", "retrain_after", "method")
@@ -57,9 +57,9 @@ class FileOptions:
     def read(self, path: Path, declared: "StreamSettings | None" = None) -> "Reading":
         """Read the file for a declared stream, or for the stream that these options describe."""
         from app.labfiles import MAX_FILE_BYTES, ReadOptions
-        from app.service import reading
+        from app.service.assays import reading
         from app.service.errors import refuse_field
-        from app.service.settings import parse_settings
+        from app.service.streams.settings import parse_settings
 
         if path.stat().st_size > MAX_FILE_BYTES:
             raise refuse_field("too-large", "file", f"The file is over {MAX_FILE_BYTES:,} bytes.", "Split it.")
@@ -86,7 +86,7 @@ class FileOptions:
 
     def describe(self, reading: "Reading", until: int | None = None) -> "StreamSettings":
         """The stream's settings, completed from the samples up to `until`."""
-        from app.service.reading import describe
+        from app.service.assays.reading import describe
         from app.times import FAR_FUTURE
 
         settings, inferred = describe(reading, self.given(), self.target_names, FAR_FUTURE if until is None else until)

@@ -11,7 +11,7 @@ from plotly.offline import get_plotlyjs
 
 from app.cli.scoreboard import HEADINGS, LEGEND, Results, label, score_tables
 from app.service.backtest import Backtest, Track
-from app.service.outlook import LEVEL
+from app.service.forecasts.current import LEVEL
 from app.times import iso
 
 INK, BLUE, BAND = "#1f2933", "#1d63b8", "rgba(29, 99, 184, 0.16)"

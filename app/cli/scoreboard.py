@@ -9,7 +9,7 @@ from rich.text import Text
 
 from app.forecasting.scores import Scores
 from app.service.backtest import Track
-from app.service.outlook import LEVEL
+from app.service.forecasts.current import LEVEL
 
 Results = dict[str, dict[str, Track]]  # by method, then by target
 

@@ -25,7 +25,7 @@ def serve(
     """Migrate the database, then run the API and one worker."""
     from app import logs
     from app.cli.processes import run_server
-    from app.service import keys
+    from app.service.admin import keys
 
     config = common.configuration()
     _check_tls(tls_cert, tls_key)

@@ -12,11 +12,11 @@ from app.forecasting.grid import Ints
 from app.forecasting.history import Floats
 from app.forecasting.scores import Scores, score
 from app.labfiles import Series
-from app.service import gridding
+from app.service.assays import gridding
+from app.service.assays.reading import moment
 from app.service.errors import refuse_field
-from app.service.outlook import LEVEL
-from app.service.reading import moment
-from app.service.settings import StreamSettings
+from app.service.forecasts.current import LEVEL
+from app.service.streams.settings import StreamSettings
 from app.times import iso
 
 MAX_CELLS = 100_000_000

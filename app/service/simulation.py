@@ -6,8 +6,9 @@ import numpy as np
 
 from app.forecasting.simulator import ALUMINA_VARIABLES, alumina_plant
 from app.labfiles import Reading, Series
-from app.service import loading, training
-from app.service.settings import parse_settings
+from app.service.assays import loading
+from app.service.streams.settings import parse_settings
+from app.service.training import attempts as training
 from app.storage.database import Database
 from app.times import now
 

@@ -11,7 +11,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from app.config import Config
-from app.service import training, upkeep
+from app.service.admin import upkeep
+from app.service.training import attempts as training
 from app.storage.database import Database, Unavailable
 from app.storage.streams import StreamRow
 

@@ -2,7 +2,7 @@ from contextlib import closing
 
 import pytest
 
-from app.service import keys, upkeep
+from app.service.admin import keys, upkeep
 from app.storage.database import StorageError
 from app.storage.schema import open_database
 from tests.harness import Site, Stream, hours_ago, iso, ok, sample, wait_for

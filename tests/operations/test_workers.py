@@ -7,7 +7,7 @@ from itertools import pairwise
 import psutil
 import psycopg
 
-from app.service import training
+from app.service.training import attempts as training
 from app.storage.database import Database
 from tests.harness import is_running, ok, sample, wait_for
 from tests.operations.watching import events, freeze_in_training, loaded_stream, slow_stream, sql

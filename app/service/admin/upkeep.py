@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextlib import closing, suppress
 from pathlib import Path
 
-from app.service.ledger import changing
+from app.service.streams.transaction import changing
 from app.storage import forecasts, streams
 from app.storage.database import Database, DiskFull, StorageError, sqlite_url
 from app.storage.schema import migrate, stored_version

@@ -12,8 +12,8 @@ from contextlib import closing
 import pytest
 import xlsxwriter
 
-from app.service import listing
-from app.service.ledger import viewing
+from app.service.assays import listing
+from app.service.streams.transaction import viewing
 from app.storage.database import Database
 from app.times import FAR_FUTURE, FAR_PAST
 from tests.harness import ADMIN_KEY, Stream, as_csv, hours_ago, iso, ok, pages, sample, simulated_samples

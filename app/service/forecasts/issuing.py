@@ -12,10 +12,12 @@ import numpy as np
 
 from app.forecasting import LOOKBACK_SLOTS, MAX_LEAD, Forecast, History, Model, assays_needed, forecast, suspects
 from app.forecasting.history import Floats
-from app.service import outlook, record, schedule
-from app.service.gridding import lay_out, limits
-from app.service.ledger import Ledger, changing, viewing
-from app.service.outlook import LEVEL, Outlook
+from app.service.assays.gridding import lay_out, limits
+from app.service.forecasts import current as outlook
+from app.service.forecasts import record
+from app.service.forecasts.current import LEVEL, Outlook
+from app.service.streams.transaction import Ledger, changing, viewing
+from app.service.training import schedule
 from app.storage import models
 from app.storage.database import Database
 from app.storage.streams import StreamRow

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from app.forecasting import History, Model, assays_needed, train
-from app.service import schedule
-from app.service.issuing import issue
-from app.service.ledger import Ledger, changing, stored_settings, viewing
+from app.service.forecasts.issuing import issue
+from app.service.streams.transaction import Ledger, changing, stored_settings, viewing
+from app.service.training import schedule
 from app.storage import models, streams
 from app.storage.database import Database, Unavailable
 from app.storage.streams import StreamRow

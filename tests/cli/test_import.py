@@ -5,7 +5,7 @@ import pytest
 from app.cli import main
 from app.cli.options import FileOptions
 from app.service.errors import Refusal
-from app.service.settings import parse_settings
+from app.service.streams.settings import parse_settings
 from tests.harness import as_csv, ok, simulated_samples
 
 

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from app.service.outlook import Outlook
-from app.service.settings import StreamSettings
+from app.service.forecasts.current import Outlook
+from app.service.streams.settings import StreamSettings
 from app.storage.streams import StreamRow
 from app.times import FAR_FUTURE, MINUTE, iso, milliseconds
 

@@ -2,7 +2,7 @@
 
 from app.forecasting import TRAINING_SLOTS, History
 from app.forecasting.grid import Ints
-from app.service.ledger import Ledger
+from app.service.streams.transaction import Ledger
 from app.storage.streams import StreamRow
 from app.times import MINUTE, now
 

@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from app.service import schedule
 from app.service.errors import Refusal, refuse_field
-from app.service.issuing import active_models, issue, reads
-from app.service.ledger import Ledger
-from app.service.settings import MAX_NAME_LENGTH, StreamSettings
+from app.service.forecasts.issuing import active_models, issue, reads
+from app.service.streams.settings import MAX_NAME_LENGTH, StreamSettings
+from app.service.streams.transaction import Ledger
+from app.service.training import schedule
 from app.storage import models, streams
 from app.times import now
 

@@ -5,11 +5,11 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from app.labfiles import Reading
-from app.service import ingest
+from app.service.assays import ingest
 from app.service.errors import Refusal
-from app.service.ledger import changing, stored_settings, viewing
-from app.service.settings import StreamSettings
-from app.service.streams import apply_settings, check_name
+from app.service.streams.declaring import apply_settings, check_name
+from app.service.streams.settings import StreamSettings
+from app.service.streams.transaction import changing, stored_settings, viewing
 from app.storage import streams
 from app.storage.database import Database
 from app.storage.streams import StreamRow

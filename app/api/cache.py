@@ -11,11 +11,11 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 from app.config import Config
-from app.service import keys
-from app.service.issuing import issue_if_due
-from app.service.keys import Key
-from app.service.ledger import no_such_stream
-from app.service.view import View
+from app.service.admin import keys
+from app.service.admin.keys import Key
+from app.service.forecasts.issuing import issue_if_due
+from app.service.streams.state import View
+from app.service.streams.transaction import no_such_stream
 from app.storage import streams
 from app.storage.database import Database, Unavailable
 from app.storage.streams import StreamRow

@@ -13,9 +13,9 @@ from app.forecasting import LOOKBACK_SLOTS, History
 from app.forecasting.grid import Ints
 from app.forecasting.history import Floats
 from app.labfiles import Series
-from app.service import gridding
+from app.service.assays import gridding
 from app.service.errors import Refusal
-from app.service.settings import StreamSettings
+from app.service.streams.settings import StreamSettings
 from app.storage import assays, streams
 from app.storage.assays import Versions
 from app.storage.database import Database

@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 
-from app.service.health import OVERDUE_AFTER, assess
-from app.service.issuing import stuck_run
-from app.service.outlook import Outlook
-from app.service.settings import parse_settings
+from app.service.forecasts.current import Outlook
+from app.service.forecasts.issuing import stuck_run
+from app.service.streams.health import OVERDUE_AFTER, assess
+from app.service.streams.settings import parse_settings
 from app.storage.streams import StreamRow
 
 HOUR = 3_600_000

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from app.forecasting.grid import Ints
 from app.forecasting.history import Floats
-from app.service.ledger import Ledger
-from app.service.outlook import Outlook
+from app.service.forecasts.current import Outlook
+from app.service.streams.transaction import Ledger
 from app.storage import forecasts
 from app.times import FAR_PAST, iso
 

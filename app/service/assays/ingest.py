@@ -8,11 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from app.labfiles import Reading, Series
-from app.service import flags, outlook, schedule
+from app.service.assays import flags
+from app.service.assays.gridding import impossible
 from app.service.errors import Refusal
-from app.service.gridding import impossible
-from app.service.issuing import issue
-from app.service.ledger import Ledger, current, newest_versions
+from app.service.forecasts import current as outlook
+from app.service.forecasts.issuing import issue
+from app.service.streams.transaction import Ledger, current, newest_versions
+from app.service.training import schedule
 from app.storage.assays import VERSION, Versions
 from app.times import iso, now
 

@@ -3,10 +3,10 @@
 from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
-from app.service import outlook
-from app.service.health import Health, assess
-from app.service.ledger import stored_settings
-from app.service.outlook import LEVEL, Outlook
+from app.service.forecasts import current as outlook
+from app.service.forecasts.current import LEVEL, Outlook
+from app.service.streams.health import Health, assess
+from app.service.streams.transaction import stored_settings
 from app.storage.streams import StreamRow
 from app.times import FAR_PAST, iso, iso_or_none
 

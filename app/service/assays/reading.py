@@ -11,7 +11,7 @@ import numpy as np
 from app.forecasting.grid import infer_interval, infer_phase
 from app.labfiles import Expected, Reading, ReadOptions, TooLarge, Unreadable, match_names, parse_time, read_file
 from app.service.errors import Kind, Refusal, refuse_field
-from app.service.settings import StreamSettings, parse_settings
+from app.service.streams.settings import StreamSettings, parse_settings
 from app.times import DAY, FAR_FUTURE, HOUR, MINUTE, now, to_datetime
 
 Reader = Callable[[bytes, Any, ReadOptions], Reading]

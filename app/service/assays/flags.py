@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 
 from app.forecasting import SCREEN_SLOTS, suspects
 from app.labfiles import Series
-from app.service.gridding import BAD, impossible
-from app.service.ledger import Ledger
+from app.service.assays.gridding import BAD, impossible
+from app.service.streams.transaction import Ledger
 
 SLOTS_AT_ONCE = 100_000
 

@@ -3,8 +3,8 @@
 from typing import Any
 
 from app.forecasting.scores import score
-from app.service import record
-from app.service.ledger import Ledger
+from app.service.forecasts import record
+from app.service.streams.transaction import Ledger
 from app.storage import forecasts, models
 from app.times import FAR_FUTURE, FAR_PAST, iso
 

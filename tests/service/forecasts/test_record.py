@@ -6,8 +6,8 @@ from contextlib import closing
 import numpy as np
 import pytest
 
-from app.service import record
-from app.service.ledger import viewing
+from app.service.forecasts import record
+from app.service.streams.transaction import viewing
 from app.storage.database import Database
 from app.times import FAR_FUTURE, FAR_PAST
 from tests.harness import Stream, hours_ago, iso, ok, pages, sample, simulated_samples, simulated_variables

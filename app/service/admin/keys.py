@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from app.service.errors import Refusal
-from app.service.settings import MAX_NAME_LENGTH
-from app.service.streams import check_name
+from app.service.streams.declaring import check_name
+from app.service.streams.settings import MAX_NAME_LENGTH
 from app.storage import keys
 from app.storage.database import Database
 from app.times import now

@@ -9,7 +9,7 @@ from app.forecasting.grid import Grid, Ints
 from app.forecasting.history import Floats, History, Variable
 from app.forecasting.screening import LARGEST
 from app.labfiles import QUALIFIERS, QUALITIES, Expected, Series, missing_markers
-from app.service.settings import StreamSettings, VariableSettings
+from app.service.streams.settings import StreamSettings, VariableSettings
 from app.times import DAY
 
 BELOW, BAD = QUALIFIERS.index("<"), QUALITIES.index("bad")

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from app.labfiles import QUALIFIERS, QUALITIES, Series
-from app.service import flags
-from app.service.ledger import Ledger, newest_versions, within
+from app.service.assays import flags
+from app.service.streams.transaction import Ledger, newest_versions, within
 from app.storage import streams
 from app.storage.assays import Versions
 from app.times import iso

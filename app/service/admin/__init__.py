@@ -1,0 +1,1 @@
+"""The installation: keys, backups and pruning."""

@@ -1,0 +1,1 @@
+"""Assays and tags: taking them in, storing their versions, and reading them back."""

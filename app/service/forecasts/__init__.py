@@ -1,0 +1,1 @@
+"""Forecasts: working them out, keeping the record, and scoring it."""

@@ -1,0 +1,1 @@
+"""Models: when to train them, training them, and keeping them."""
