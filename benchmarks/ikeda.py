@@ -5,9 +5,9 @@ from statistics import fmean
 
 import numpy as np
 
-from app.forecasting import dimensions
-from app.forecasting.dimensions import Dimensions
-from app.forecasting.roughsets import unit_range
+from app.forecasting.published import dimensions
+from app.forecasting.published.dimensions import Dimensions
+from app.forecasting.roughsets.decision_table import unit_range
 from app.forecasting.simulator import ikeda
 
 NEIGHBOURS = {512: 10, 2048: 25, 8192: 50}

@@ -11,12 +11,12 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from app.forecasting.genetic import genetic_reduct
 from app.forecasting.history import Flags, Floats
-from app.forecasting.levels import PAPER_GAMMA, PAPER_WIDTH
 from app.forecasting.lssvm import rbf_kernel, solve_dual
-from app.forecasting.reduction import reduce
-from app.forecasting.roughsets import DecisionTable, equal_width_bins
+from app.forecasting.published.exact_lssvm import PAPER_GAMMA, PAPER_WIDTH
+from app.forecasting.roughsets.decision_table import DecisionTable, equal_width_bins
+from app.forecasting.roughsets.dynamic_reducts import reduce
+from app.forecasting.roughsets.genetic import genetic_reduct
 
 
 class LSSVMRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]

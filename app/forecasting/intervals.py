@@ -5,9 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
-from app.forecasting.embedding import row_medians
+from app.forecasting.auto.own_past import knee_of
 from app.forecasting.history import Flags, Floats
-from app.forecasting.own_past import knee_of
+from app.forecasting.series import row_medians
 
 QUICK, STEADY = 0.4, 0.05  # the rates of two running means
 COPIES = 4  # of each error in the distribution, of which one is mirrored
@@ -15,7 +15,7 @@ JUDGED_ORIGINS = 100
 
 
 @dataclass(frozen=True)
-class Spread:
+class ErrorDistribution:
     """Earlier errors (actual − forecast), rescaled to the plant's present noise: (origins, horizon), with NaN gaps.
 
     A few hundred errors show a skew but exaggerate it, so a quarter of each one's weight goes to its mirror image.
@@ -44,13 +44,13 @@ class Spread:
         return np.asarray(beyond / np.where(count >= 9, COPIES * count, np.nan))
 
 
-def spread_of(assays: Floats, forecasts: Floats, actual: Floats) -> Spread:
+def error_distribution(assays: Floats, forecasts: Floats, actual: Floats) -> ErrorDistribution:
     """The spread for the last of a run of origins, given the (origins, horizon) outcomes that are known by then."""
     errors = actual - forecasts
     knee = knee_of(forecasts[:, 0])
     size = np.sqrt(np.hypot(forecasts / knee, 0.5)) if knee else 1.0
     noise = size * _noise(errors / size, forecasts[:, -1] - assays)
-    return Spread(errors * (noise[-1] / noise))
+    return ErrorDistribution(errors * (noise[-1] / noise))
 
 
 def clearly_worse(errors: Floats, rival_errors: Floats) -> bool:

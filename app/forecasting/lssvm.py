@@ -1,4 +1,4 @@
-"""The least-squares support vector machine: exact in the dual for few rows, on landmarks in the primal for many."""
+"""The least-squares support vector forecaster: exact in the dual for few rows, on landmarks in the primal for many."""
 
 from dataclasses import dataclass
 

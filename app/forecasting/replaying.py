@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from app.forecasting.history import History
-from app.forecasting.issuing import Forecast, forecast
 from app.forecasting.model import Model
+from app.forecasting.prediction import Forecast, forecast
 from app.forecasting.training import assays_needed, train
 
 

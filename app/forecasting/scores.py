@@ -20,19 +20,38 @@ class Scores:
     coverage: float | None = None  # among the forecasts that have an interval
     last_value_mae: float | None = None
     last_value_rmse: float | None = None
-    skill: float | None = None  # 1 − mae / last_value_mae
+    skill: float | None = None
 
 
-def score(actual: Floats, value: Floats, last_value: Floats, lower: Floats, upper: Floats) -> Scores:
+@dataclass(frozen=True)
+class HeldOutScores:
+    """The figures of `Scores` that a model keeps for one step ahead."""
+
+    horizon: int
+    count: int
+    mae: float | None
+    rmse: float | None
+    bias: float | None
+    coverage: float | None
+    last_value_mae: float | None
+    last_value_rmse: float | None
+
+    @property
+    def skill(self) -> float | None:
+        return skill(self.mae, self.last_value_mae)
+
+
+def score(
+    actual: Floats, value: Floats, last_value: Floats, lower: Floats | float = np.nan, upper: Floats | float = np.nan
+) -> Scores:
     """Score the forecasts that have both a value and an assay. The arrays broadcast together, and NaN is "absent"."""
     table = np.array(np.broadcast_arrays(actual, value, last_value, lower, upper))
-    actual, value, last_value, lower, upper = table[:, ~np.isnan(actual + value + last_value)]
+    actual, value, last_value, lowers, uppers = table[:, ~np.isnan(actual + value + last_value)]
     if not len(actual):
         return Scores()
-    errors, naive = value - actual, last_value - actual
-    mae, last_value_mae = float(np.abs(errors).mean()), float(np.abs(naive).mean())
+    errors, last_value_errors = value - actual, last_value - actual
+    mae, last_value_mae = float(np.abs(errors).mean()), float(np.abs(last_value_errors).mean())
     relative = np.abs(errors / actual) if actual.all() else None
-    covered = ((lower <= actual) & (actual <= upper))[~np.isnan(lower) & ~np.isnan(upper)]
     return Scores(
         count=len(actual),
         mae=mae,
@@ -40,11 +59,23 @@ def score(actual: Floats, value: Floats, last_value: Floats, lower: Floats, uppe
         bias=float(errors.mean()),
         e_max=None if relative is None else float(relative.max()),
         e_rms=None if relative is None else _rms(relative),
-        coverage=float(covered.mean()) if len(covered) else None,
+        coverage=coverage(actual, lowers, uppers),
         last_value_mae=last_value_mae,
-        last_value_rmse=_rms(naive),
-        skill=1 - mae / last_value_mae if last_value_mae else None,
+        last_value_rmse=_rms(last_value_errors),
+        skill=skill(mae, last_value_mae),
     )
+
+
+def skill(mae: float | None, last_value_mae: float | None) -> float | None:
+    """The share of the last value's error that was saved: 0 is no better, and 1 is perfect. None if it had none."""
+    return 1 - mae / last_value_mae if mae is not None and last_value_mae else None
+
+
+def coverage(actual: Floats, lower: Floats, upper: Floats) -> float | None:
+    """The share of values within their bounds, among those that have both. None if none has."""
+    judged = ~(np.isnan(actual) | np.isnan(lower) | np.isnan(upper))
+    within = (lower <= actual) & (actual <= upper)
+    return float(within[judged].mean()) if judged.any() else None
 
 
 def _rms(errors: Floats) -> float:

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from app.forecasting.embedding import carried_forward, row_medians
 from app.forecasting.history import Flags, Floats, Integers
+from app.forecasting.series import carried_forward, row_medians
 
 SCREEN_SLOTS = 240
 WITNESSES = 15  # earlier values that say what is usual

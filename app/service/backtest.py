@@ -53,7 +53,7 @@ class _Log:
         if model is not self.model:
             self.model = model
             self.trainings += 1
-            self.attributes.update({(each["variable"], each["lag"]) for each in model.summary()["inputs"]})
+            self.attributes.update({(each.variable, each.lag) for each in model.summary().inputs})
 
     def track(self, assays: Floats, first_slot: int) -> Track:
         origins, last_value, value, lower, upper = map(np.array, zip(*self.forecasts, strict=True))

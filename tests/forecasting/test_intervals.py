@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from app.forecasting import Variable, forecast, train
-from app.forecasting.intervals import Spread, clearly_worse
+from app.forecasting.intervals import ErrorDistribution, clearly_worse
 from tests.forecasting.plants import history_of, trial, wander
 
 
@@ -23,13 +23,13 @@ def skewed_plant():
 @pytest.mark.parametrize(("count", "level", "exists"), [(8, 0.9, 0), (9, 0.9, 1), (18, 0.95, 0), (19, 0.95, 1)])
 def test_there_is_no_interval_with_too_few_errors_for_its_rank(count, level, exists):
     errors = np.append(np.arange(1.0, count + 1), np.nan)[:, None]
-    np.testing.assert_array_equal(Spread(errors).offsets(level), [[-count], [count]] if exists else np.nan)
+    np.testing.assert_array_equal(ErrorDistribution(errors).offsets(level), [[-count], [count]] if exists else np.nan)
 
 
 def test_an_interval_from_n_errors_uses_the_conformal_rank():
     errors = np.repeat(np.arange(1.0, 51), 2) * np.tile([1, -1], 50)
     # Rank ⌈101 · 0.9⌉ = 91 of the sizes 1, 1, 2, 2, … is 46; the plain 90th would be 45.
-    assert np.ravel(Spread(errors[:, None]).offsets(0.9)).tolist() == [-46, 46]
+    assert np.ravel(ErrorDistribution(errors[:, None]).offsets(0.9)).tolist() == [-46, 46]
 
 
 @pytest.mark.parametrize("level", [0.5, 0.8, 0.9, 0.95])

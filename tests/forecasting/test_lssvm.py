@@ -81,8 +81,8 @@ def test_the_paper_method_is_the_printed_lssvm_on_the_last_120_samples():
     y, feed = driven_plant(0, 300)
     history = history_of(y, feed=feed)
     model = train(history, "y", 1, "paper-full")
-    kept = model.summary()["inputs"]
-    x = np.column_stack([np.roll(history.column(one["variable"]), one["lag"]) for one in kept])[-121:]
+    kept = model.summary().inputs
+    x = np.column_stack([np.roll(history.column(one.variable), one.lag) for one in kept])[-121:]
     x = (x - x.mean(axis=0)) / x.std(axis=0)
     alpha, bias = solve_dual(reference_kernel(x[:-1], gamma=1 / 10**2), y[-120:], 200)
 

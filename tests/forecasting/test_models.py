@@ -3,7 +3,7 @@
 import json
 import subprocess
 import sys
-from dataclasses import replace
+from dataclasses import asdict, replace
 
 import numpy as np
 import pytest
@@ -14,11 +14,13 @@ from app.forecasting import (
     METHODS,
     TRAINING_SLOTS,
     Model,
+    UnreadableModel,
     assays_needed,
     forecast,
     replay,
     train,
 )
+from app.forecasting.model import FORMAT
 from app.forecasting.simulator import ikeda
 from tests.forecasting.plants import FIRST_SLOT, driven_plant, history_of, trial, wander
 
@@ -49,7 +51,7 @@ def test_every_method_is_repeatable_and_survives_storage_bit_for_bit(plant, meth
     stored = Model.from_bytes(trained.to_bytes())
 
     assert stored.to_bytes() == train(history, "y", 3, method).to_bytes()
-    assert stored.summary() == json.loads(json.dumps(trained.summary(), allow_nan=False))
+    assert stored.summary() == trained.summary()
     assert np.array_equal(numbers(forecast(stored, plant)), numbers(forecast(trained, plant)))
 
 
@@ -57,17 +59,35 @@ def test_a_model_of_a_chaotic_plant_survives_storage():
     points = ikeda(300, 0)
     history = history_of(points[:, 0], imaginary=points[:, 1])
     trained = train(history, "y", 3, "auto")
-    assert trained.machine.attractor
+    assert trained.forecaster.attractor
     assert np.array_equal(
         forecast(Model.from_bytes(trained.to_bytes()), history).values, forecast(trained, history).values
     )
 
 
-def test_bytes_of_another_format_are_refused(model):
-    with pytest.raises(ValueError, match="has format 9"):
-        Model.from_bytes(model.to_bytes().replace(b'"format": 1', b'"format": 9'))
-    with pytest.raises(ValueError, match="not a stored model"):
-        Model.from_bytes(model.to_bytes()[:-5])
+@pytest.mark.parametrize("other", [FORMAT - 1, FORMAT + 1])
+def test_bytes_of_another_format_are_refused(model, other):
+    with pytest.raises(UnreadableModel, match=f"has format {other}"):
+        Model.from_bytes(model.to_bytes().replace(b'"format": %d' % FORMAT, b'"format": %d' % other))
+
+
+def test_a_model_that_is_cut_short_or_has_one_bit_flipped_is_refused(model):
+    data, random = model.to_bytes(), np.random.default_rng(0)
+    # The header comes first and the JSON document last. Both are small beside the arrays, so they get extra tries.
+    places = np.r_[0:16, random.integers(2000, size=300), random.integers(-2000, 0, 300), 0 : len(data) : 499]
+    for place in places:
+        flipped = bytearray(data)
+        flipped[place] ^= 1 << random.integers(8)
+        for damaged in (flipped, data[:place]):
+            with pytest.raises(UnreadableModel):
+                Model.from_bytes(damaged)
+
+
+def test_a_summary_keeps_the_json_that_is_stored(model):
+    stored = json.loads(json.dumps(asdict(model.summary()), allow_nan=False))
+    assert list(stored) == ["rows", "candidates", "inputs", "scores"]
+    assert stored["inputs"][0] == {"variable": "y", "lag": 0}
+    assert " ".join(stored["scores"][0]) == "horizon count mae rmse bias coverage last_value_mae last_value_rmse"
 
 
 def test_training_reads_only_its_window():
@@ -110,22 +130,22 @@ def test_only_inputs_count_after_the_origin(plant, model):
 def test_held_out_forecasts_saw_nothing_after_their_origins(plant, model):
     changed = replace(plant, values=plant.values.copy())
     changed.values[600:] *= 1.05
-    record = train(changed.until(FIRST_SLOT + 650), "y", 4, "auto").record
+    record = train(changed.until(FIRST_SLOT + 650), "y", 4, "auto").held_out
     earlier = record.slots < FIRST_SLOT + 600
     assert earlier.sum() > 300
-    assert record.forecasts()[earlier] == pytest.approx(model.record.forecasts()[earlier], abs=1e-6)
+    assert record.forecasts()[earlier] == pytest.approx(model.held_out.forecasts()[earlier], abs=1e-6)
 
 
 def test_scores_compare_the_held_out_forecasts_with_the_assays(plant, model):
-    rows = model.record.slots - FIRST_SLOT
+    rows = model.held_out.slots - FIRST_SLOT
     y = np.append(plant.column("y")[:651], [np.nan] * 2)
-    errors = model.record.forecasts()[:, 1] - y[rows + 2]
-    score = model.summary()["scores"][1]
+    errors = model.held_out.forecasts()[:, 1] - y[rows + 2]
+    score = model.summary().scores[1]
 
-    assert (score["horizon"], score["count"]) == (2, (~np.isnan(errors)).sum())
-    assert (score["mae"], score["bias"]) == pytest.approx((np.nanmean(np.abs(errors)), np.nanmean(errors)))
-    assert score["last_value_rmse"] == pytest.approx(np.sqrt(np.nanmean((y[rows] - y[rows + 2]) ** 2)))
-    assert 0.8 < score["coverage"] < 0.98
+    assert (score.horizon, score.count) == (2, (~np.isnan(errors)).sum())
+    assert (score.mae, score.bias) == pytest.approx((np.nanmean(np.abs(errors)), np.nanmean(errors)))
+    assert score.last_value_rmse == pytest.approx(np.sqrt(np.nanmean((y[rows] - y[rows + 2]) ** 2)))
+    assert 0.8 < score.coverage < 0.98
 
 
 def test_contributions_add_up_and_point_at_the_cause():
@@ -198,7 +218,7 @@ def test_any_ragged_history_gives_finite_forecasts(seed):
     model = train(history.until(FIRST_SLOT + slots - 15), "y", int(random.integers(1, 12)), "auto")
     issued = forecast(model, history)
 
-    json.dumps(model.summary(), allow_nan=False)
+    json.dumps(asdict(model.summary()), allow_nan=False)
     assert np.isfinite([issued.values, *issued.contributions().values()]).all()
 
 

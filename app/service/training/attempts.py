@@ -3,7 +3,7 @@
 import logging
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 
 from app.forecasting import History, Model, assays_needed, train
 from app.service.forecasts.issuing import issue
@@ -117,7 +117,7 @@ def publish(database: Database, training: Training) -> bool:
         models.retire(ledger.connection, [ledger.ids[target] for target in training.models])
         for target, model in training.models.items():
             if model is not None:
-                summary = model.summary() | {"method": current.method}
+                summary = asdict(model.summary()) | {"method": current.method}
                 models.add(ledger.connection, ledger.ids[target], seen.revision, now(), summary, model.to_bytes())
         row.trained_revision, row.training_seconds = seen.revision, training.seconds
         if training.failures:

@@ -6,8 +6,8 @@ import pytest
 from sklearn.utils.estimator_checks import check_estimator
 
 from app.forecasting.estimators import GeneticReducer
-from app.forecasting.genetic import adaptive_rates, genetic_reduct
-from app.forecasting.roughsets import DecisionTable, equal_width_bins
+from app.forecasting.roughsets.decision_table import DecisionTable, equal_width_bins
+from app.forecasting.roughsets.genetic import adaptive_rates, genetic_reduct
 
 # Komorowski et al. (1999): Diploma, Experience, French, Reference, and the decision.
 HIRING = """

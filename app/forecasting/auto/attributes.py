@@ -6,8 +6,8 @@ from enum import IntEnum
 import numpy as np
 from numpy.typing import ArrayLike
 
-from app.forecasting.embedding import carried_forward, fading
 from app.forecasting.history import Floats, Integers
+from app.forecasting.series import carried_forward, fading
 
 CLIP = 5.0  # no attribute counts for more than this many times its typical size
 MEANS = [fading(rate, 96) for rate in (0.5, 0.15, 0.04)]

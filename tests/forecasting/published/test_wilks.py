@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.stats import f
 
-from app.forecasting.wilks import wilks_stepwise
+from app.forecasting.published.wilks import wilks_stepwise
 
 
 def slow_stepwise(attributes, classes):

@@ -6,8 +6,8 @@ each origin but the last to the next assay, or NaN; the forecasts are changes to
 
 import numpy as np
 
-from app.forecasting.embedding import fading
 from app.forecasting.history import Floats
+from app.forecasting.series import fading
 
 WATCHED_ASSAYS = 40
 BENEFIT_OF_DOUBT = 2.0

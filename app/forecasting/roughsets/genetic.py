@@ -3,7 +3,7 @@
 import numpy as np
 
 from app.forecasting.history import Flags, Floats
-from app.forecasting.roughsets import DecisionTable
+from app.forecasting.roughsets.decision_table import DecisionTable
 
 # Each rate runs from a floor, for the fittest individual, to a ceiling, for any at or below the mean fitness.
 CROSSOVER_RATES = (0.5, 1.0)

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from app.forecasting.attributes import View, attribute_grid, tabulate
-from app.forecasting.embedding import typical_size
+from app.forecasting.auto.attributes import View, attribute_grid, tabulate
+from app.forecasting.auto.late_lab import LEADS, moves_after
+from app.forecasting.auto.own_past import CHANGES
 from app.forecasting.history import Floats, Integers
-from app.forecasting.late_lab import LEADS, moves_after
-from app.forecasting.own_past import CHANGES
-from app.forecasting.reduction import reduce
+from app.forecasting.roughsets.dynamic_reducts import reduce
+from app.forecasting.series import typical_size
 
 LAGS = 32
 LAG_CHARGE = 1.5

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.special import betainc
 
 from app.forecasting.history import Floats
-from app.forecasting.roughsets import Codes
+from app.forecasting.roughsets.decision_table import Codes
 
 # A sum of squares that shrinks below this share of itself is rounding error.
 TOLERANCE = 1e-9

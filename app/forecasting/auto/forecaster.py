@@ -4,15 +4,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from app.forecasting.attractor import Attractor, fit_attractor
-from app.forecasting.attributes import Scales, View, attribute_grid, bounded, learn_scales, tabulate, views_of
-from app.forecasting.embedding import ages, outcomes, patience_for, typical_size
-from app.forecasting.guards import WATCHED_ASSAYS, doubt_in_inputs, lean_on_last_value
+from app.forecasting.auto.attractor import Attractor, fit_attractor
+from app.forecasting.auto.attributes import Scales, View, attribute_grid, bounded, learn_scales, tabulate, views_of
+from app.forecasting.auto.guards import WATCHED_ASSAYS, doubt_in_inputs, lean_on_last_value
+from app.forecasting.auto.late_lab import LateLab, fit_late_lab
+from app.forecasting.auto.own_past import CHANGES, LINEAR_GROUPS, PENALTIES, STATE, OwnPast, learn_own_past
+from app.forecasting.auto.selection import candidates, feature_groups, kept_attributes, kept_tags
 from app.forecasting.history import Floats, History, Integers
-from app.forecasting.late_lab import LateLab, fit_late_lab
 from app.forecasting.lssvm import Terms, landmark_basis, rbf_kernel, solve_primal
-from app.forecasting.own_past import CHANGES, LINEAR_GROUPS, PENALTIES, STATE, OwnPast, learn_own_past
-from app.forecasting.selection import candidates, feature_groups, kept_attributes, kept_tags
+from app.forecasting.series import ages, outcomes, patience_for, typical_size
 
 FITTED_ASSAYS = 4000
 REDUCED_ASSAYS = 2000
@@ -38,7 +38,7 @@ class Bend:
 
 
 @dataclass(frozen=True)
-class AutoMachine:
+class AutoForecaster:
     """Two LS-SVMs of the change from the last value: one on the target's own past `alone`, and the `full` one."""
 
     names: tuple[str, ...]  # the target, then the other variables read
@@ -53,7 +53,7 @@ class AutoMachine:
     bend: Bend
     disagreement: float  # the mean squared difference between the two, one step ahead, in training
     patience: Integers  # for each variable, the slots of silence after which it is dead
-    worth: Floats  # each variable's share of what the inputs add
+    importance: Floats  # each variable's share of what the inputs add
     late_lab: LateLab | None
     attractor: Attractor | None
 
@@ -62,7 +62,7 @@ class AutoMachine:
         """The inputs that are read after the origin."""
         return tuple(self.names[column] for column in self.late_lab.columns) if self.late_lab else ()
 
-    def attributes(self) -> list[tuple[str, int]]:
+    def kept_lags(self) -> list[tuple[str, int]]:
         own = {(0, lag * self.own.gap) for lag in range(CHANGES + 1)}
         return [(self.names[column], lag) for column, lag in sorted(own | set(map(tuple, self.kept.tolist())))]
 
@@ -86,9 +86,9 @@ class AutoMachine:
         full = features @ self.full + self.bend.predict(features) + shifts
         if self.attractor:
             trust = self.attractor.trust
-            second = self.own.to_working(self.attractor.machine.predict(history, watched, without)) - last[:, None]
+            second = self.own.to_working(self.attractor.forecaster.predict(history, watched, without)) - last[:, None]
             full[:, :, : len(trust)] += trust * (second - full[:, :, : len(trust)])
-        lost = (ages(history.values)[watched] > self.patience) @ self.worth
+        lost = (ages(history.values)[watched] > self.patience) @ self.importance
         # The change from each origin to the next assay, if that came on time.
         came = np.where(np.diff(watched) <= self.own.gap, np.diff(last), np.nan)
         doubt = np.maximum(doubt_in_inputs(came, alone[:, 0], full[0, :, 0], self.disagreement), lost)
@@ -97,14 +97,14 @@ class AutoMachine:
         return self.own.from_working(last[:, None] + changes)[:, -len(rows) :]
 
 
-def fit_auto(history: History, slack: Integers, method: str) -> AutoMachine:
-    """Fit on a history whose first column is the target, for as many steps as `slack` has."""
-    values, horizon = history.values, len(slack)
+def fit_auto(history: History, time_tolerance: Integers, method: str) -> AutoForecaster:
+    """Fit on a history whose first column is the target, for as many steps as `time_tolerance` has."""
+    values, horizon = history.values, len(time_tolerance)
     assayed = history.measured(history.names[0])
     rows, newest = assayed[-FITTED_ASSAYS:], slice(-REDUCED_ASSAYS, None)
     own = learn_own_past(values[:, 0])
     last, tables = own.features(history, rows)
-    changes = outcomes(rows, own.to_working(values[rows, 0]), horizon, slack) - last[:, None]
+    changes = outcomes(rows, own.to_working(values[rows, 0]), horizon, time_tolerance) - last[:, None]
     weights = 0.5 ** (np.arange(len(rows))[::-1] / HALF_LIFE)
     overlap = np.ceil(np.arange(1, horizon + 1) / own.gap)
 
@@ -143,7 +143,7 @@ def fit_auto(history: History, slack: Integers, method: str) -> AutoMachine:
     shown = np.vstack([kept[:, [0, 2]], leads * [1, -1]])
     shown[:, 0], inputs[:, 0] = np.searchsorted(read, shown[:, 0]), np.searchsorted(read, inputs[:, 0])
     fitted = history.between(history.first_slot + rows[0], history.last_slot)
-    return AutoMachine(
+    return AutoForecaster(
         names=history.names,
         candidates=len(candidates(values.shape[1])) + CHANGES + 1,
         kept=shown,
@@ -156,9 +156,9 @@ def fit_auto(history: History, slack: Integers, method: str) -> AutoMachine:
         bend=bend,
         disagreement=float(((fit - own_fit)[:, 0] ** 2).mean()),
         patience=patience_for(history.values),
-        worth=_worth(features[:, len(alone) :], full[len(alone) :], inputs[:, 0], len(read)),
+        importance=_worth(features[:, len(alone) :], full[len(alone) :], inputs[:, 0], len(read)),
         late_lab=late_lab,
-        attractor=fit_attractor(fitted, slack, own.from_working(last[:, None] + fit)),
+        attractor=fit_attractor(fitted, time_tolerance, own.from_working(last[:, None] + fit)),
     )
 
 

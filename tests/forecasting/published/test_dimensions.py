@@ -3,7 +3,7 @@ from itertools import product
 import numpy as np
 import pytest
 
-from app.forecasting import dimensions
+from app.forecasting.published import dimensions
 from benchmarks.ikeda import trials
 
 

@@ -12,9 +12,9 @@ scored by the fall in the decision's conditional entropy. Three things keep chan
 import numpy as np
 from numpy.typing import NDArray
 
-from app.forecasting.attributes import bounded
-from app.forecasting.embedding import typical_size
+from app.forecasting.auto.attributes import bounded
 from app.forecasting.history import Flags, Floats, Integers
+from app.forecasting.series import typical_size
 
 FEWEST_ROWS = 24
 ROUNDS = 6

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from app.forecasting.published import DEPTH, PAPER_WINDOW, PUBLISHED_METHODS, choose_attributes
+from app.forecasting.published.choice import DEPTH, PAPER_WINDOW, PUBLISHED_METHODS, choose_attributes
 
 every_method = pytest.mark.parametrize("method", PUBLISHED_METHODS)
 

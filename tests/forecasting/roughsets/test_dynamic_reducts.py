@@ -3,7 +3,7 @@ import pytest
 from sklearn.utils.estimator_checks import check_estimator
 
 from app.forecasting.estimators import DynamicReducer
-from app.forecasting.reduction import SPLIT_CHARGE, approximate_reduct
+from app.forecasting.roughsets.dynamic_reducts import SPLIT_CHARGE, approximate_reduct
 
 
 def kept(table, decision):

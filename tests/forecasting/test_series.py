@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from app.forecasting.attributes import MEANS, View, tabulate, views_of
-from app.forecasting.embedding import carried_forward, lagged, needed_slack, outcomes, row_medians
+from app.forecasting.auto.attributes import MEANS, View, tabulate, views_of
+from app.forecasting.series import carried_forward, lagged, needed_time_tolerance, outcomes, row_medians
 
 NAN = np.nan
 
@@ -20,9 +20,9 @@ def test_a_gap_is_never_an_outcome():
 
 def test_only_a_step_that_is_never_assayed_learns_from_the_next_assay():
     slots = np.arange(0, 200, 4)
-    slack = needed_slack(slots, 8)
-    assert np.flatnonzero(slack == 0).tolist() == [3, 7]
-    assert outcomes(slots, slots.astype(float), 8, slack)[0].tolist() == [4, 4, 4, 4, 8, 8, 8, 8]
+    time_tolerance = needed_time_tolerance(slots, 8)
+    assert np.flatnonzero(time_tolerance == 0).tolist() == [3, 7]
+    assert outcomes(slots, slots.astype(float), 8, time_tolerance)[0].tolist() == [4, 4, 4, 4, 8, 8, 8, 8]
 
 
 def test_a_gap_is_filled_only_from_the_past():

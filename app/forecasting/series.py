@@ -63,18 +63,18 @@ def lagged(values: Floats, rows: Integers, columns: Integers, lags: Integers) ->
     return np.where(inside, values[np.clip(source, 0, len(values) - 1), columns], np.nan)
 
 
-def outcomes(slots: Integers, assays: Floats, horizon: int, slack: Integers | int = 0) -> Floats:
-    """For each assay and each step ahead, the assay taken then or up to `slack` slots later, else NaN.
+def outcomes(slots: Integers, assays: Floats, horizon: int, time_tolerance: Integers | int = 0) -> Floats:
+    """For each assay and each step ahead, the assay taken then or up to `time_tolerance` slots later, else NaN.
 
     Only measured values are ever returned, so a filled gap cannot become a training target.
     """
     due = slots[:, None] + np.arange(1, horizon + 1)
     found = np.minimum(np.searchsorted(slots, due.T).T, len(slots) - 1)  # sorted keys are searched faster
     late = slots[found] - due
-    return np.where((late >= 0) & (late <= slack), assays[found], np.nan)
+    return np.where((late >= 0) & (late <= time_tolerance), assays[found], np.nan)
 
 
-def needed_slack(slots: Integers, horizon: int) -> Integers:
+def needed_time_tolerance(slots: Integers, horizon: int) -> Integers:
     """How much later than each step an assay may be taken and still stand for it.
 
     Zero wherever assays are often that far apart. A target assayed every fourth slot never shows what happens

@@ -4,9 +4,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from app.forecasting.embedding import carried_forward, lagged, outcomes
 from app.forecasting.history import Floats, History, Integers
 from app.forecasting.lssvm import leave_one_out, rbf_kernel, solve_dual
+from app.forecasting.series import carried_forward, lagged, outcomes
 
 PAPER_WIDTH = 10.0
 PAPER_GAMMA = 200.0
@@ -17,7 +17,7 @@ GAMMAS = np.logspace(-1, 8, 10)
 
 
 @dataclass(frozen=True)
-class LevelsMachine:
+class ExactLSSVM:
     names: tuple[str, ...]  # the target, then the other variables read
     candidates: int
     columns: Integers
@@ -35,12 +35,12 @@ class LevelsMachine:
         return ()
 
     @property
-    def worth(self) -> Floats:
+    def importance(self) -> Floats:
         """Each input's share of the inputs' attributes."""
         inputs = self.columns[self.columns > 0]
         return np.bincount(inputs, minlength=len(self.names)) / max(len(inputs), 1)
 
-    def attributes(self) -> list[tuple[str, int]]:
+    def kept_lags(self) -> list[tuple[str, int]]:
         return [(self.names[column], int(lag)) for column, lag in zip(self.columns, self.lags, strict=True)]
 
     def predict(self, history: History, rows: Integers, without: str | None = None) -> Floats:
@@ -58,26 +58,30 @@ class Tuning:
     error: float = np.inf  # the mean absolute leave-one-out error, one step ahead
 
 
-def fit_published(history: History, slack: Integers, method: str, bins: int) -> LevelsMachine:
+def fit_published(history: History, time_tolerance: Integers, method: str, bins: int) -> ExactLSSVM:
     """Fit on the attributes that a published method chooses. The history's first column is the target."""
     # Imported here, so that a process which only issues forecasts never loads the searches.
-    from app.forecasting.published import DEPTH, PAPER_WINDOW, choose_attributes
+    from app.forecasting.published.choice import DEPTH, PAPER_WINDOW, choose_attributes
 
     chosen = choose_attributes(method, history.values, 0, bins)
     if method.startswith("paper"):
-        machine = fit_levels(history, slack, chosen, Tuning(PAPER_WIDTH, PAPER_GAMMA), PAPER_WINDOW)
+        machine = fit_levels(history, time_tolerance, chosen, Tuning(PAPER_WIDTH, PAPER_GAMMA), PAPER_WINDOW)
     else:
-        machine = fit_levels(history, slack, chosen, tune(history, slack, chosen))
+        machine = fit_levels(history, time_tolerance, chosen, tune(history, time_tolerance, chosen))
     return replace(machine, candidates=len(history.names) * DEPTH)
 
 
 def fit_levels(
-    history: History, slack: Integers, chosen: list[tuple[int, int]], tuning: Tuning, most_rows: int = MOST_ROWS
-) -> LevelsMachine:
-    """Fit each step that `slack` has, on the (column, lag) pairs `chosen` and the newest assays."""
-    support, centre, spread, future = _table(history, slack, chosen, most_rows)
+    history: History,
+    time_tolerance: Integers,
+    chosen: list[tuple[int, int]],
+    tuning: Tuning,
+    most_rows: int = MOST_ROWS,
+) -> ExactLSSVM:
+    """Fit each step that `time_tolerance` has, on the (column, lag) pairs `chosen` and the newest assays."""
+    support, centre, spread, future = _table(history, time_tolerance, chosen, most_rows)
     kernel = rbf_kernel(support, support, tuning.width)
-    alpha, bias = np.zeros(future.shape), np.full(len(slack), np.nanmean(history.values[:, 0]))
+    alpha, bias = np.zeros(future.shape), np.full(len(time_tolerance), np.nanmean(history.values[:, 0]))
     for step, y in enumerate(future.T):
         if (known := ~np.isnan(y)).any():
             alpha[known, step], bias[step] = solve_dual(kernel[np.ix_(known, known)], y[known], tuning.gamma)
@@ -85,18 +89,18 @@ def fit_levels(
     read = np.union1d(columns, [0])
     names = tuple(history.names[column] for column in read)
     columns = np.searchsorted(read, columns)
-    return LevelsMachine(names, len(chosen), columns, lags, centre, spread, tuning.width, support, alpha, bias)
+    return ExactLSSVM(names, len(chosen), columns, lags, centre, spread, tuning.width, support, alpha, bias)
 
 
 def tune(
     history: History,
-    slack: Integers,
+    time_tolerance: Integers,
     chosen: list[tuple[int, int]],
     widths: tuple[float, ...] = WIDTHS,
     most_rows: int = TUNING_ROWS,
 ) -> Tuning:
     """The width and γ with the least leave-one-out error one step ahead, on the newest assays."""
-    table, _, _, future = _table(history, slack[:1], chosen, most_rows)
+    table, _, _, future = _table(history, time_tolerance[:1], chosen, most_rows)
     known = ~np.isnan(future[:, 0])
     if known.sum() < 3:
         return Tuning(PAPER_WIDTH, PAPER_GAMMA)
@@ -109,7 +113,7 @@ def tune(
 
 
 def _table(
-    history: History, slack: Integers, chosen: list[tuple[int, int]], most_rows: int
+    history: History, time_tolerance: Integers, chosen: list[tuple[int, int]], most_rows: int
 ) -> tuple[Floats, Floats, Floats, Floats]:
     """The standardised attributes at the newest assays, their centres and spreads, and the assays that followed."""
     rows = history.measured(history.names[0])[-most_rows - 1 :]
@@ -119,7 +123,7 @@ def _table(
     centre, spread = table.mean(axis=0).filled(0), table.std(axis=0).filled(0)
     spread[spread <= 1e-12 * np.abs(centre)] = np.inf
     standard = np.nan_to_num((table.filled(np.nan) - centre) / spread)
-    return standard, centre, spread, outcomes(rows, history.values[rows, 0], len(slack), slack)
+    return standard, centre, spread, outcomes(rows, history.values[rows, 0], len(time_tolerance), time_tolerance)
 
 
 def _levels(values: Floats, rows: Integers, columns: Integers, lags: Integers) -> Floats:

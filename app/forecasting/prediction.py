@@ -4,12 +4,12 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from app.forecasting.embedding import DEAD_AFTER_GAPS, ages, carried_forward, outcomes
+from app.forecasting.auto.late_lab import MAX_LEAD
 from app.forecasting.history import Flags, Floats, History
-from app.forecasting.intervals import Spread, clearly_worse, spread_of
-from app.forecasting.late_lab import MAX_LEAD
+from app.forecasting.intervals import ErrorDistribution, clearly_worse, error_distribution
 from app.forecasting.model import Model
 from app.forecasting.screening import screened
+from app.forecasting.series import DEAD_AFTER_GAPS, ages, carried_forward, outcomes
 
 LOOKBACK_SLOTS = 400
 NOW = LOOKBACK_SLOTS - 1  # the origin's row in the window
@@ -27,7 +27,7 @@ class Forecast:
     _model: Model = field(repr=False)
     _window: History = field(repr=False)
     _lead: int = field(repr=False)
-    _spread: Spread = field(repr=False)
+    _spread: ErrorDistribution = field(repr=False)
 
     def interval(self, level: float = 0.9) -> tuple[Floats, Floats]:
         """Lower and upper bounds by horizon; NaN where there are too few earlier errors for this level."""
@@ -51,7 +51,7 @@ class Forecast:
         """
         parts = {}
         for name in self._model.reads[1:]:
-            forecasts = self._model.machine.predict(self._window, np.array([NOW]), without=name)
+            forecasts = self._model.forecaster.predict(self._window, np.array([NOW]), without=name)
             parts[name] = self.values - self._window.variables[0].possible(forecasts[self._lead, 0])
         return {self._model.target: self.values - self.last_value - sum(parts.values())} | parts
 
@@ -64,26 +64,26 @@ def forecast(model: Model, history: History) -> Forecast:
     last_value = float(window.values[NOW, 0])
     # Each variable's newest slot, counted from the origin.
     reach = MAX_LEAD - ages(window.values)[-1]
-    dead = reach < -DEAD_AFTER_GAPS * model.habits.gaps
-    window = replace(window, values=screened(window.values, model.habits.zero_is_shutdown))
+    dead = reach < -DEAD_AFTER_GAPS * model.profiles.gaps
+    window = replace(window, values=screened(window.values, model.profiles.zero_is_shutdown))
     # Earlier origins are replayed without the dead inputs too, so that the interval widens at once.
     window.values[:, dead] = np.nan
-    lost = float(model.machine.worth[dead].sum())
+    lost = float(model.forecaster.importance[dead].sum())
 
     # The forecast uses every tag that has arrived, but its interval counts only on the slots that all have reached.
-    tags = np.isin(model.reads, model.machine.tags)
+    tags = np.isin(model.reads, model.forecaster.tags)
     lead = int(reach[tags].max(initial=0))
-    sure_lead = max(0, int((reach + model.habits.gaps - 1)[tags].min(initial=lead)))
+    sure_lead = max(0, int((reach + model.profiles.gaps - 1)[tags].min(initial=lead)))
 
     # The held-out record goes on with the model's forecasts from each origin since it was trained.
-    record, rows = model.record, window.measured(model.target)
+    record, rows = model.held_out, window.measured(model.target)
     rows = np.append(rows[(rows >= max(WARM_UP_SLOTS, record.slots[-1] - window.first_slot)) & (rows < NOW)], NOW)
-    fresh = window.variables[0].possible(model.machine.predict(window, rows))
+    fresh = window.variables[0].possible(model.forecaster.predict(window, rows))
     earlier = record.slots < window.first_slot + rows[0]
     slots = np.concatenate([record.slots[earlier], window.first_slot + rows])
     assays = np.concatenate([record.assays[earlier], window.values[rows, 0]])
     forecasts = np.vstack([record.forecasts(sure_lead, lost)[earlier], fresh[sure_lead]])
-    actual = outcomes(slots, assays, model.horizon, model.slack)
+    actual = outcomes(slots, assays, model.horizon, model.time_tolerance)
     return Forecast(
         origin=origin,
         last_value=last_value,
@@ -94,15 +94,15 @@ def forecast(model: Model, history: History) -> Forecast:
         _model=model,
         _window=window,
         _lead=lead,
-        _spread=spread_of(assays, forecasts, actual),
+        _spread=error_distribution(assays, forecasts, actual),
     )
 
 
 def _unfamiliar(model: Model, window: History) -> Flags:
     """Whose newest value is outside the range seen in training by more than half of that range."""
     newest = carried_forward(window.values)[-1]
-    margin = (model.habits.highest - model.habits.lowest) / 2
-    return np.asarray((newest < model.habits.lowest - margin) | (newest > model.habits.highest + margin))
+    margin = (model.profiles.highest - model.profiles.lowest) / 2
+    return np.asarray((newest < model.profiles.lowest - margin) | (newest > model.profiles.highest + margin))
 
 
 def _named(model: Model, flags: Flags) -> tuple[str, ...]:

@@ -9,10 +9,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from app.forecasting.attributes import View
-from app.forecasting.embedding import ages, typical_size
+from app.forecasting.auto.attributes import View
 from app.forecasting.history import Flags, Floats, Integers
 from app.forecasting.lssvm import Terms, solve_primal
+from app.forecasting.series import ages, typical_size
 
 MAX_LEAD = 8
 LEADS = np.arange(1, MAX_LEAD + 1)

@@ -12,7 +12,7 @@ def noise_tags(random, count, slots):
 
 
 def others_kept(model):
-    return {(kept["variable"], kept["lag"]) for kept in model.summary()["inputs"] if kept["variable"] != "y"}
+    return {(kept.variable, kept.lag) for kept in model.summary().inputs if kept.variable != "y"}
 
 
 def test_pure_noise_keeps_next_to_nothing():

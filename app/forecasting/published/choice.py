@@ -6,10 +6,10 @@ full space by Wilks' Λ. `fnn1`, `fnn2` and `pem` choose a dimension for each va
 
 import numpy as np
 
-from app.forecasting.embedding import carried_forward
-from app.forecasting.genetic import genetic_reduct
 from app.forecasting.history import Flags, Floats
-from app.forecasting.roughsets import Codes, DecisionTable, equal_width_bins, unit_range
+from app.forecasting.roughsets.decision_table import Codes, DecisionTable, equal_width_bins, unit_range
+from app.forecasting.roughsets.genetic import genetic_reduct
+from app.forecasting.series import carried_forward
 
 PUBLISHED_METHODS = ("paper", "paper-full", "fnn1", "fnn2", "pem", "wilks")
 PAPER_WINDOW = 120
@@ -45,7 +45,7 @@ def choose_attributes(method: str, values: Floats, target_column: int, bins: int
 def _keep(method: str, series: Floats, decided: Codes, target: int, bins: int) -> Flags:
     """A mask (variables, lags) of the attributes kept for the decisions in rows `decided` of `series`."""
     # These load SciPy's spatial and special modules, which the default method never needs.
-    from app.forecasting import dimensions, wilks
+    from app.forecasting.published import dimensions, wilks
 
     earlier = decided[:, None] - 1 - np.arange(DEPTH)
     delays, outcomes = series[earlier].mT, series[decided, target]

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from app.forecasting.embedding import fading, row_medians, typical_size, usual_gap
 from app.forecasting.history import Floats, History, Integers
+from app.forecasting.series import fading, row_medians, typical_size, usual_gap
 
 MEMORY_SLOTS = 240
 MOST_ASSAYS = 96

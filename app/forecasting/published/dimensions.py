@@ -11,7 +11,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from app.forecasting.history import Flags, Floats
-from app.forecasting.roughsets import Codes
+from app.forecasting.roughsets.decision_table import Codes
 
 Dimensions = tuple[int, ...]
 

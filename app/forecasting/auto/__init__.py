@@ -1,0 +1,1 @@
+"""The default method: a rough-set reduction feeding LS-SVMs."""
