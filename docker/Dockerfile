@@ -3,6 +3,7 @@ FROM python:3.11-slim AS build
 WORKDIR /src
 COPY pyproject.toml constraints.txt README.md ./
 COPY app app
+COPY migrations migrations
 RUN python -m venv /opt/assaycast && /opt/assaycast/bin/pip install --no-cache-dir -c constraints.txt .
 
 FROM python:3.11-slim

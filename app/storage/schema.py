@@ -10,7 +10,10 @@ from app.storage.tables import metadata
 
 log = logging.getLogger(__name__)
 
-MIGRATIONS = Path(__file__).with_name("migrations")
+# The wheel carries the migrations beside this module. A checkout has them at its top level.
+_IN_WHEEL = Path(__file__).with_name("migrations")
+_IN_CHECKOUT = Path(__file__).parents[2] / "migrations"
+MIGRATIONS = _IN_WHEEL if (_IN_WHEEL / "env.py").exists() else _IN_CHECKOUT
 MIGRATION_LOCK = 0x6173_7361_7963  # any number that other programs are unlikely to lock
 
 
