@@ -1,106 +1,58 @@
-// Signs in, opens the page that the address names, and keeps it fresh.
-//
-// A page is `{title, element, load, draw}`. `load` asks the service and may fail; `draw` shows what is known.
-// One that is costly to load adds `pause`, to be loaded less often.
+// Signs in, and opens the page that the address names.
 
-import { Problem, forgetKey, get, saveKey, savedKey } from "./api.js";
-import { fill, h } from "./dom.js";
-import { modelsPage } from "./models.js";
-import { overviewPage } from "./overview.js";
-import { releaseCharts } from "./plot.js";
-import { amend, refreshNow, route } from "./route.js";
-import { signInPage } from "./signin.js";
-import { streamPage } from "./stream.js";
-import { watchTheme } from "./theme.js";
-import { age } from "./times.js";
-import { uploadPage } from "./upload.js";
+import { h, render } from "preact";
+import { useContext, useEffect, useErrorBoundary } from "preact/hooks";
+import { getAccess } from "./api/routes.js";
+import { ForecastsPage } from "./pages/forecasts/page.js";
+import { ModelsPage } from "./pages/models/page.js";
+import { OverviewPage } from "./pages/overview.js";
+import { SignInPage } from "./pages/signin.js";
+import { UploadPage } from "./pages/upload/page.js";
+import { html } from "./parts/html.js";
+import { Page } from "./parts/page.js";
+import { useAddress } from "./state/address.js";
+import { PAUSE_MS, usePolling } from "./state/polling.js";
+import { Session, useSession } from "./state/session.js";
 
-const PAUSE_MS = 2000;
+/** @import { Markup } from "./parts/html.js" */
+/** @import { Address } from "./state/address.js" */
 
-const part = (id) => document.getElementById(id);
-let shown;
-
-function open(refusal) {
-  if (route().has("key")) {
-    saveKey(route().get("key"));
-    amend({ key: null });
-  }
-  part("menu").hidden = part("sign-out").hidden = !savedKey();
-  if (!savedKey()) return show(signInPage(open, refusal));
-  show({
-    element: h("p.empty", "Loading…"),
-    async load() {
-      const key = await get("key");
-      part("to-upload").hidden = key.scope === "read";
-      if (shown === this) show(pageFor(key));
-    },
-  });
+/** @returns {Markup} */
+function App() {
+  const { address, visit } = useAddress();
+  const session = useSession(address);
+  // A new `key` makes Preact start the page afresh, with none of the last one's state.
+  const page = session.apiKey ? h(SignedIn, { address, key: `${visit} ${session.apiKey}` }) : h(SignInPage, {});
+  return h(Session, { value: session }, h(Recovering, { key: visit }, page));
 }
 
-function pageFor(key) {
-  const [stream, view] = [route().get("stream"), route().get("view")];
-  if (view === "upload") return uploadPage(stream, key);
-  if (!stream) return overviewPage(key);
-  return (view === "models" ? modelsPage : streamPage)(stream, key);
+/** @type {(props: {address: Address}) => Markup} */
+function SignedIn({ address }) {
+  const session = useContext(Session);
+  const { answer: access, connection } = usePolling(getAccess, null, () => Infinity);
+  if (!access) return h(Page, { connection }, html`<p class="empty">Loading…</p>`);
+  return h(Session, { value: { ...session, scope: access.scope } }, pageAt(address));
 }
 
-function show(page) {
-  shown = page;
-  document.title = page.title ? `${page.title} · assaycast` : "assaycast";
-  releaseCharts();
-  part("page").replaceChildren(page.element);
-  (page.element.querySelector("[autofocus]") ?? part("page")).focus({ preventScroll: true });
-  scrollTo(0, 0);
-  report(null, null);
-  if (page.load) keepFresh(page);
+/** @type {(address: Address) => Markup} */
+function pageAt(address) {
+  const { stream: name, view } = address;
+  if (view === "upload") return h(UploadPage, { address });
+  if (!name) return h(OverviewPage, {});
+  return h(view === "models" ? ModelsPage : ForecastsPage, { name, address });
 }
 
-async function keepFresh(page) {
-  let freshAt = null;
-  while (shown === page) {
-    let wake;
-    const woken = new Promise((resolve) => (wake = resolve));
-    addEventListener("refresh", wake);
-    let failure = await page.load().then(
-      () => null,
-      (error) => error,
-    );
-    if (shown === page) {
-      if (failure?.status === 401) return signOut("That key is not in force. It may be mistyped or revoked.");
-      try {
-        await page.draw?.();
-      } catch (error) {
-        failure ??= error;
-      }
-    }
-    if (!failure) freshAt = Date.now();
-    if (shown === page) report(failure, freshAt);
-    setTimeout(wake, Math.max(page.pause?.() ?? 0, PAUSE_MS));
-    await woken;
-    removeEventListener("refresh", wake);
-  }
+/**
+ * Nobody reloads a wall screen. A page that cannot be drawn says why, and is started again.
+ * @type {(props: {children?: Markup}) => Markup}
+ */
+function Recovering({ children }) {
+  const [failure, retry] = useErrorBoundary((error) => console.error(error));
+  useEffect(() => {
+    const timer = failure && setTimeout(retry, PAUSE_MS);
+    return () => clearTimeout(timer);
+  }, [failure, retry]);
+  return failure ? h(Page, { connection: { failure, freshAt: null } }) : children;
 }
 
-function report(failure, freshAt) {
-  if (failure && !(failure instanceof Problem)) console.error(failure);
-  part("outage").hidden = !failure;
-  document.body.classList.toggle("out-of-date", Boolean(failure));
-  fill(part("outage-cause"), failure?.message);
-  fill(part("outage-age"), freshAt && `These numbers are ${age(freshAt)} old. `, "The page keeps trying.");
-  fill(part("freshness"), freshAt && !failure && "Connected");
-}
-
-function signOut(refusal) {
-  forgetKey();
-  open(refusal);
-}
-
-// If it fails, so will the next refresh, which says why.
-const redraw = () => shown?.draw?.()?.catch(() => {});
-
-part("sign-out").addEventListener("click", () => signOut());
-addEventListener("hashchange", () => open());
-addEventListener("resize", redraw);
-document.addEventListener("visibilitychange", () => document.hidden || refreshNow());
-watchTheme(part("theme"), redraw);
-open();
+render(h(App, {}), /** @type {HTMLElement} */ (document.getElementById("app")));

@@ -1,0 +1,90 @@
+// What the page of forecasts asks the service, and the choices that shape it.
+
+import { asProblem } from "../../api/request.js";
+import { getAccuracy, getStream, listAssays, listPastForecasts, predict } from "../../api/routes.js";
+import { percent } from "../../format/numbers.js";
+import { PlantClock, span } from "../../format/times.js";
+import { chosen } from "../../parts/choice.js";
+import { periodChoice } from "../../parts/heading.js";
+import { periodAround, periodQuery, targetsOf } from "../../plant/stream.js";
+
+/** @import { Accuracy, Assay, Forecast, PastForecast, Stream, Variable } from "../../api/types.js" */
+/** @import { Choice } from "../../parts/choice.js" */
+/** @import { Period } from "../../plant/stream.js" */
+/** @import { Address } from "../../state/address.js" */
+
+/**
+ * @typedef {{period: Period, assays: Assay[], record: PastForecast[], accuracy?: Accuracy}} Past
+ * @typedef {{variable: Variable, forecasts: Forecast[], past?: Past}} Target
+ *
+ * @typedef {object} Forecasts
+ * @property {Stream} stream
+ * @property {Target[]} targets  Those on this page of cards.
+ * @property {string} [version]  Of all that their past depends on.
+ * @property {Error | null} [failure]
+ */
+
+const TARGETS_A_PAGE = 12;
+const LEVELS = [0.5, 0.8, 0.9, 0.95];
+
+/** @type {(stream: Stream) => Record<"first" | "slots" | "ahead" | "level", Choice>} */
+export function choicesFor(stream) {
+  const { interval } = new PlantClock(stream);
+  const total = targetsOf(stream).length;
+  const firsts = Array.from({ length: Math.ceil(total / TARGETS_A_PAGE) }, (_, page) => page * TARGETS_A_PAGE);
+  const horizons = Array.from({ length: stream.horizon }, (_, step) => step + 1);
+  /** @type {(first: number) => string} */
+  const pageName = (first) => `${first + 1}–${Math.min(first + TARGETS_A_PAGE, total)} of ${total}`;
+  return {
+    first: { label: "Targets", part: "first", offered: firsts.map((first) => [String(first), pageName(first)]) },
+    slots: periodChoice(stream, 48),
+    ahead: {
+      label: "Past forecasts",
+      part: "ahead",
+      offered: horizons.map((horizon) => [String(horizon), `${span(horizon * interval)} ahead`]),
+    },
+    level: { label: "Band", part: "level", offered: LEVELS.map((each) => [String(each), percent(each)]), usual: "0.9" },
+  };
+}
+
+/** @type {(question: {name: string, address: Address}, last: Forecasts | null) => Promise<Forecasts>} */
+export async function loadForecasts({ name, address }, last) {
+  const stream = await getStream(name);
+  const choices = choicesFor(stream);
+  /** @type {(part: keyof typeof choices) => number} */
+  const choice = (part) => Number(chosen(choices[part], address));
+
+  const forecasts = await predict({ stream: name, level: choice("level"), explain: true });
+  const targets = targetsOf(stream)
+    .slice(choice("first"), choice("first") + TARGETS_A_PAGE)
+    .map((variable) => ({ variable, forecasts: forecasts.filter((row) => row.variable === variable.name) }));
+
+  // The past is costly, so it is read again only when something changed.
+  const sources = forecasts.map((row) => [row.variable, row.revision, row.model]);
+  const version = JSON.stringify([sources, choice("first"), choice("slots"), choice("ahead")]);
+  try {
+    const pasts =
+      last?.version === version
+        ? last.targets.map((target) => target.past)
+        : await Promise.all(targets.map((target) => loadPast(stream, target, choice("slots"), choice("ahead"))));
+    return { stream, version, targets: targets.map((target, place) => ({ ...target, past: pasts[place] })) };
+  } catch (thrown) {
+    if (last?.version) throw thrown;
+    // Forecasts outlast a database that is away, and are better than an empty page.
+    return { stream, targets, failure: asProblem(thrown) };
+  }
+}
+
+/** @type {(stream: Stream, target: Target, slots: number, horizon: number) => Promise<Past | undefined>} */
+async function loadPast(stream, { variable, forecasts }, slots, horizon) {
+  const origin = forecasts[0]?.origin;
+  if (!origin) return undefined;
+  const period = periodAround(origin, slots, stream);
+  const query = { variable: variable.name, ...periodQuery(period) };
+  const [assays, record, [accuracy]] = await Promise.all([
+    listAssays(stream.name, query),
+    listPastForecasts(stream.name, { ...query, horizon }),
+    getAccuracy(stream.name, { ...query, horizon }),
+  ]);
+  return { period, assays, record, accuracy };
+}

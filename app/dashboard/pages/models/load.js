@@ -1,0 +1,51 @@
+// What the page of models asks the service, and the choices that shape it.
+
+import { getAccuracy, getStream, newestModels, predict } from "../../api/routes.js";
+import { chosen } from "../../parts/choice.js";
+import { periodChoice } from "../../parts/heading.js";
+import { periodAround, periodQuery, targetsOf } from "../../plant/stream.js";
+
+/** @import { Accuracy, Forecast, Model, Stream } from "../../api/types.js" */
+/** @import { Choice } from "../../parts/choice.js" */
+/** @import { Address } from "../../state/address.js" */
+
+/**
+ * @typedef {object} Models
+ * @property {Stream} stream
+ * @property {string} variable  Empty if the stream has no target.
+ * @property {Forecast[]} forecasts
+ * @property {Model[]} models  One more than is listed, if there is one.
+ * @property {Accuracy[]} scores
+ * @property {string} [version]  Of all that the models and the scores depend on.
+ */
+
+export const TRAININGS_AT_ONCE = 10;
+
+/** @type {(address: Address) => number} */
+export const trainingsListed = (address) => Math.max(parseInt(address.trainings ?? "", 10) || 0, TRAININGS_AT_ONCE);
+
+/** @type {(stream: Stream) => Record<"variable" | "slots", Choice>} */
+export const choicesFor = (stream) => ({
+  variable: { label: "Target", part: "variable", offered: targetsOf(stream).map(({ name }) => [name, name]) },
+  slots: periodChoice(stream, 168),
+});
+
+/** @type {(question: {name: string, address: Address}, last: Models | null) => Promise<Models>} */
+export async function loadModels({ name, address }, last) {
+  const stream = await getStream(name);
+  const choices = choicesFor(stream);
+  const variable = chosen(choices.variable, address);
+  const slots = Number(chosen(choices.slots, address));
+  if (!variable) return { stream, variable, forecasts: [], models: [], scores: [] };
+
+  const forecasts = await predict({ stream: name, variable, explain: true });
+  const version = JSON.stringify([stream.revision, forecasts[0]?.model, variable, slots, trainingsListed(address)]);
+  if (last?.version === version) return { ...last, stream, forecasts };
+
+  const origin = forecasts[0]?.origin;
+  const [models, scores] = await Promise.all([
+    newestModels(name, { variable, limit: trainingsListed(address) + 1 }),
+    origin ? getAccuracy(name, { variable, ...periodQuery(periodAround(origin, slots, stream)) }) : [],
+  ]);
+  return { stream, variable, forecasts, models, scores, version };
+}

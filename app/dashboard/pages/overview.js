@@ -1,0 +1,117 @@
+// Every stream, with trouble first.
+
+import { h } from "preact";
+import { useContext, useState } from "preact/hooks";
+import { listStreams } from "../api/routes.js";
+import { count, figure } from "../format/numbers.js";
+import { age, PlantClock } from "../format/times.js";
+import { field, html } from "../parts/html.js";
+import { Page } from "../parts/page.js";
+import { badge, byGravity, gravest, levelOf, needsAttention, statusBadge } from "../parts/status.js";
+import { lastAssayOf } from "../plant/assays.js";
+import { riskInList } from "../plant/risk.js";
+import { link } from "../state/address.js";
+import { useForm } from "../state/form.js";
+import { PAUSE_MS, usePolling } from "../state/polling.js";
+import { Session } from "../state/session.js";
+
+/** @import { Outlook, Stream } from "../api/types.js" */
+/** @import { Markup } from "../parts/html.js" */
+/** @import { Level } from "../parts/status.js" */
+/** @import { Risk } from "../plant/risk.js" */
+/** @typedef {Stream & {level: Level}} RankedStream */
+
+const STREAMS_AT_ONCE = 50;
+const TARGETS_A_STREAM = 6;
+const PAUSE_MS_A_STREAM = 15;
+
+/** @type {() => Promise<{streams: RankedStream[]}>} */
+async function loadOverview() {
+  const streams = (await listStreams()).map((stream) => {
+    const risks = stream.outlook.map((outlook) => riskInList(stream, outlook).level);
+    return { ...stream, level: gravest([...stream.health.map(levelOf), ...risks]) };
+  });
+  return { streams: streams.sort(byGravity) };
+}
+
+/** @returns {Markup} */
+export function OverviewPage() {
+  const { scope } = useContext(Session);
+  const { answer, connection } = usePolling(loadOverview, null, ({ streams }) =>
+    Math.max(PAUSE_MS, PAUSE_MS_A_STREAM * streams.length),
+  );
+  const form = useForm({ search: "" });
+  const [most, setMost] = useState(STREAMS_AT_ONCE);
+
+  const streams = answer?.streams ?? [];
+  const found = streams.filter((stream) => stream.name.toLowerCase().includes(form.values.search.toLowerCase()));
+  const nothing = streams.length ? "No stream has that in its name." : noStreamYet(scope === "admin");
+  const content = html`
+    <div class="narrow">
+      <div class="heading">
+        <div><h1>Streams</h1><p class="facts">${streams.length > 0 && tally(streams)}</p></div>
+        <div class="controls">${field("Find a stream", html`<input type="search" ...${form.bind("search")} />`)}</div>
+      </div>
+      <ul class="streams">
+        ${found.slice(0, most).map(streamRow)}
+        ${answer && !found.length && html`<li class="card empty">${nothing}</li>`}
+      </ul>
+      <button hidden=${found.length <= most} onClick=${() => setMost(most + STREAMS_AT_ONCE)}>
+        Show more (${found.length - most} left)
+      </button>
+    </div>`;
+  return h(Page, { title: "Streams", connection }, content);
+}
+
+/** @type {(streams: RankedStream[]) => string} */
+function tally(streams) {
+  const troubled = streams.filter((stream) => needsAttention(stream.level)).length;
+  return `${count(streams.length, "stream")}, ${troubled || "none"} ${troubled > 1 ? "need" : "needs"} attention`;
+}
+
+/** @type {(mayCreate: boolean) => Markup} */
+function noStreamYet(mayCreate) {
+  if (!mayCreate) return "This key reaches no stream yet.";
+  return html`
+    <h2>No streams yet</h2>
+    <p>Start from the history that your lab already keeps, as a CSV or Excel file.</p>
+    <a class="button primary" href=${link({ view: "upload" })}>Load a lab file</a>`;
+}
+
+/** @type {(stream: RankedStream) => Markup} */
+function streamRow(stream) {
+  const clock = new PlantClock(stream);
+  const times = stream.outlook.flatMap((outlook) => lastAssayOf(outlook)?.time ?? []).map(Date.parse);
+  const newest = times.length ? `last assay ${age(Math.max(...times))} ago` : "no assays yet";
+  const targets = stream.outlook.map((outlook) => ({ outlook, ...riskInList(stream, outlook) })).sort(byGravity);
+  const unlisted = targets.length - TARGETS_A_STREAM;
+  const trouble = stream.health.find((each) => levelOf(each) === "caution") ?? stream.health[0];
+  return html`
+    <li key=${stream.name} class="card ${stream.level}">
+      <div>
+        <h2><a href=${link({ stream: stream.name })}>${stream.name}</a></h2>
+        <p class="facts">Every ${clock.every} · ${newest}</p>
+      </div>
+      <ul class="latest">
+        ${targets.slice(0, TARGETS_A_STREAM).map((target) => latest(stream, target))}
+        ${unlisted > 0 && html`<li class="note">and ${unlisted} more</li>`}
+      </ul>
+      <p class="health">
+        ${statusBadge(trouble?.status ?? stream.status)}
+        ${trouble && html`<span>${clock.retell(trouble.message)}</span>`}
+        ${stream.health.length > 1 && html`<span class="note">And ${stream.health.length - 1} more.</span>`}
+      </p>
+    </li>`;
+}
+
+/** @type {(stream: Stream, target: {outlook: Outlook} & Risk) => Markup} */
+function latest(stream, { outlook, level, words }) {
+  const variable = stream.variables.find((each) => each.name === outlook.variable);
+  const last = lastAssayOf(outlook);
+  return html`
+    <li>
+      <span class="label">${outlook.variable}</span>
+      <span class="value">${figure(last?.value, 4)}${last && html`<small>${variable?.unit}</small>`}</span>
+      ${level !== "calm" && badge(level, words)}
+    </li>`;
+}

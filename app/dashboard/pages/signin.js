@@ -1,0 +1,39 @@
+// Asks for an API key.
+
+import { h } from "preact";
+import { useContext } from "preact/hooks";
+import { field, html } from "../parts/html.js";
+import { Page } from "../parts/page.js";
+import { notice } from "../parts/status.js";
+import { useForm } from "../state/form.js";
+import { Session } from "../state/session.js";
+
+/** @import { Markup } from "../parts/html.js" */
+
+const REFUSED = "That key is not in force. It may be mistyped or revoked.";
+
+/** @returns {Markup} */
+export function SignInPage() {
+  const { signIn, refused } = useContext(Session);
+  const form = useForm({ key: "", lasting: false });
+
+  /** @type {(event: Event) => void} */
+  function submit(event) {
+    event.preventDefault();
+    signIn(form.values.key, form.values.lasting);
+  }
+
+  const key = html`<input type="password" required autofocus autocomplete="current-password" ...${form.bind("key")} />`;
+  const content = html`
+    <form class="card sign-in" onSubmit=${submit}>
+      <h1>Sign in</h1>
+      ${refused && html`<div role="alert">${notice("caution", REFUSED)}</div>`}
+      ${field("API key", key)}
+      <label class="tick"><input type="checkbox" ...${form.bind("lasting")} />Stay signed in on this computer</label>
+      <button class="primary">Sign in</button>
+      <p class="note">
+        The first start of the service shows an admin key. <code>assaycast keys create</code> makes more.
+      </p>
+    </form>`;
+  return h(Page, { title: "Sign in" }, content);
+}

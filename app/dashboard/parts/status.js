@@ -1,0 +1,48 @@
+// What needs attention. Each level has a colour, a shape and words, so that none depends on colour alone.
+
+import { html } from "./html.js";
+
+/** @import { Status, Trouble } from "../api/types.js" */
+/** @import { PlantClock } from "../format/times.js" */
+/** @import { Markup } from "./html.js" */
+/** @typedef {"alarm" | "caution" | "waiting" | "calm"} Level */
+
+/** @type {Level[]} */
+const GRAVEST_FIRST = ["alarm", "caution", "waiting", "calm"];
+const SIGNS = { alarm: "■", caution: "▲", waiting: "○", calm: "✓" };
+
+/** @type {Record<Status, {level: Level, words: string}>} */
+const STATUSES = {
+  stale: { level: "caution", words: "Lab late" },
+  degraded: { level: "caution", words: "Degraded" },
+  warming_up: { level: "waiting", words: "Warming up" },
+  ok: { level: "calm", words: "Forecasts OK" },
+};
+
+/** @type {(levels: Level[]) => Level} */
+export const gravest = (levels) => GRAVEST_FIRST.find((level) => levels.includes(level)) ?? "calm";
+
+/** @type {(a: {level: Level}, b: {level: Level}) => number} */
+export const byGravity = (a, b) => GRAVEST_FIRST.indexOf(a.level) - GRAVEST_FIRST.indexOf(b.level);
+
+/** @type {(level: Level) => boolean} */
+export const needsAttention = (level) => level === "alarm" || level === "caution";
+
+/** @type {(trouble: Trouble) => Level} */
+export const levelOf = (trouble) => STATUSES[trouble.status].level;
+
+/** @type {(level: Level) => Markup} */
+const sign = (level) => html`<span class="sign" aria-hidden="true">${SIGNS[level]}</span>`;
+
+/** @type {(level: Level, words: Markup) => Markup} */
+export const badge = (level, words) => html`<span class="badge ${level}">${sign(level)}<span>${words}</span></span>`;
+
+/** @type {(level: Level, words: Markup) => Markup} */
+export const notice = (level, words) => html`<div class="notice ${level}">${sign(level)}<div>${words}</div></div>`;
+
+/** @type {(status: Status) => Markup} */
+export const statusBadge = (status) => badge(STATUSES[status].level, STATUSES[status].words);
+
+/** @type {(troubles: Trouble[], clock: PlantClock) => Markup} */
+export const troubleNotices = (troubles, clock) =>
+  html`<div class="notices">${troubles.map((each) => notice(levelOf(each), clock.retell(each.message)))}</div>`;

@@ -1,0 +1,71 @@
+"""The dashboard is tested in headless Chromium, against real servers."""
+
+import shutil
+from contextlib import ExitStack
+from urllib.parse import urlencode
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.dashboard.helpers import KILN
+from tests.harness import ADMIN_KEY, Site, Stream, simulated_samples, simulated_variables
+
+FLAGS = ["--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"]
+FLAGS += ["--disable-background-networking", "--disable-component-update"]
+
+expect.set_options(timeout=30_000)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("chromium is not on the PATH")
+    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=chromium, args=FLAGS) as browser:
+        yield browser
+
+
+@pytest.fixture(scope="session")
+def plant(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("dashboard")
+    with Site(f"sqlite:///{folder}/assaycast.db", folder) as site:
+        client = site.serve()
+        client.site = site
+        yield client
+
+
+@pytest.fixture(scope="session")
+def kiln(plant):
+    """A trained stream with a short live record, an impossible assay, and no hope of meeting its spec."""
+    stream = Stream(plant, simulated_variables(KILN), "kiln", timezone="Asia/Kathmandu", anchor="00:45", horizon=3)
+    stream.patch(variables=[{"name": "CaO", "spec_low": 8.0, "spec_high": 9.5}])
+    samples = simulated_samples(400, names=KILN)
+    samples[-20]["values"]["CaO"] = 1120
+    stream.post(*samples[:-6])
+    stream.trained()
+    for each in samples[-6:]:
+        stream.post(each)
+    return stream
+
+
+@pytest.fixture
+def visit(browser, plant):
+    """Opens a link. The test fails on a script error, a breach of the page's policy or a request to another host."""
+    faults = []
+
+    def open_link(server=plant, key=ADMIN_KEY, screen=None, **route):
+        address = str(getattr(server, "base_url", server)).rstrip("/")
+        page = contexts.enter_context(browser.new_context(timezone_id="America/Lima", **screen or {})).new_page()
+        page.asked = []
+        page.on("pageerror", faults.append)
+        page.on(
+            "console", lambda said: said.type == "error" and "Failed to load" not in said.text and faults.append(said)
+        )
+        page.on(
+            "request", lambda request: (page.asked if request.url.startswith(address) else faults).append(request.url)
+        )
+        page.goto(f"{address}/#{urlencode(({'key': key} if key else {}) | route)}")
+        return page
+
+    with ExitStack() as contexts:
+        yield open_link
+    assert faults == []

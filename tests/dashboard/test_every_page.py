@@ -1,0 +1,56 @@
+"""What holds on every page."""
+
+import re
+from urllib.parse import quote
+
+from playwright.sync_api import expect
+
+from tests.dashboard.helpers import KILN, chart_of, choose_file
+from tests.harness import Stream, hours_ago, iso, simulated_samples, wait_for
+
+
+def test_the_files_need_no_key_and_are_compressed_and_cached(plant):
+    anyone = plant.site.client(plant.base_url, key=None)
+    policy = anyone.get("/").headers["content-security-policy"]
+    assert re.search(r"script-src 'self' 'sha256-[^' ]+';", policy)  # its own files, and the import map
+    script = anyone.get("/dashboard/plotly.min.js")
+    assert int(script.headers["content-length"]) < len(script.content) / 2
+    assert anyone.get(script.url, headers={"Accept-Encoding": "identity"}).content == script.content
+    assert anyone.get(script.url, headers={"If-None-Match": script.headers["etag"]}).status_code == 304
+    assert anyone.get("/dashboard/missing.js").status_code == 404
+
+
+def test_names_stay_text_on_every_page_and_never_reach_plotly(visit, plant):
+    name, target, feed = "<i>A&amp;B #1?", "<b>Ca</b> %{y} $x^2$", "<a href='#'>feed</a><br>"
+    variables = [{"name": target, "unit": "<sup>2</sup>"}, {"name": feed, "role": "input"}]
+    stream = Stream(plant, variables, quote(name, safe=""), horizon=2)
+    samples = simulated_samples(300, names=KILN)
+    stream.post(
+        *(each | {"values": dict(zip((target, feed), each["values"].values(), strict=True))} for each in samples)
+    )
+    wait_for(lambda: not stream.get()["training_due"])
+
+    page = visit()
+    expect(page.get_by_text(target)).to_be_visible()
+    page.get_by_role("link", name=name).click()
+    expect(page.get_by_role("heading")).to_have_text([name, f"{target}<sup>2</sup>"])
+    given_to_plotly = str(chart_of(page))
+    page.get_by_role("link", name="Models").click()
+    expect(page.locator(".lags tbody th")).to_have_text([target, feed])
+    given_to_plotly += str(chart_of(page))
+    assert not any(part in given_to_plotly for part in ("A&amp;B", "Ca<", "%{y}", "feed", "<sup>"))
+    page.get_by_role("link", name="Add data").click()
+    choose_file(page, "<u>lab.csv", f"time,{target}\n{iso(hours_ago(400))},<i>x</i>\n{iso(hours_ago(399))},11\n")
+    for text in ("<u>lab.csv", "<i>x</i>", target):
+        expect(page.get_by_text(text)).to_be_visible()
+
+
+def test_each_page_fits_a_phone_and_the_charts_follow_the_theme(visit, kiln):
+    page = visit(screen={"viewport": {"width": 360, "height": 740}, "color_scheme": "dark"})
+    for link, ready in (("Streams", ".latest"), ("kiln", ".main-svg"), ("Models", ".lags")):
+        page.get_by_role("link", name=link).click()
+        page.locator(ready).first.wait_for()
+        assert page.evaluate("document.documentElement.scrollWidth") == 360
+    assert chart_of(page)[1]["paper_bgcolor"] < "#444444"
+    page.get_by_role("button", name="Light").click()
+    wait_for(lambda: chart_of(page)[1]["paper_bgcolor"] == "#ffffff")
