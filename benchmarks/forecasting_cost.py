@@ -29,7 +29,7 @@ import polars as pl
 from app.forecasting import History, Model, Variable, forecast, train
 from app.forecasting.history import Floats
 from app.forecasting.simulator import FEEDS, OXIDES, alumina_plant
-from app.service.training import attempts as service
+from app.service.training import attempts
 from app.storage.database import Database
 
 YEAR, HORIZON, RETRAIN_AFTER = 8760, 8, 24
@@ -113,7 +113,7 @@ def issuing() -> None:
 
 def worker_job(url: str) -> tuple[float, float]:
     database = Database(url)
-    seconds = cpu_seconds(partial(service.train_if_due, database, "plant"))
+    seconds = cpu_seconds(partial(attempts.train_if_due, database, "plant"))
     with database.reading() as connection:
         published = connection.exec_driver_sql("SELECT count(*) FROM models").scalar()
     if published != len(TARGETS):

@@ -1,45 +1,75 @@
 """What every guarded route does first: check the key, its scope and its streams, and the query's names."""
 
+import asyncio
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, TypeVar
 
 from fastapi import Depends, Request, Security
-from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer, SecurityScopes
+from fastapi.security import HTTPBearer, SecurityScopes
 
-from app.api.cache import Board
+from app.api.key_cache import KeyCache
+from app.api.stream_cache import StreamCache
 from app.service.admin.keys import Key
+from app.service.database import Database, Unavailable
 from app.service.errors import Refusal, refuse_field
-from app.storage.database import Database, Unavailable
+from app.service.streams.settings import StreamSettings
+from app.service.streams.state import StreamState
+from app.service.streams.transaction import StreamTransaction, changing, viewing
 
+T = TypeVar("T")
+
+# This only tells the OpenAPI document of the header, which `KeyCache` reads.
 _bearer = HTTPBearer(auto_error=False, scheme_name="key", description="An API key, from `assaycast keys create`.")
 
 
 @dataclass(frozen=True)
 class Caller:
+    """An admitted request's key, and its way to the streams."""
+
     key: Key
-    board: Board
+    streams: StreamCache
 
     @property
     def database(self) -> Database:
         # Fail at once, rather than have every request wait for a connection that will not come.
-        if self.board.database_away:
+        if self.streams.database_away:
             raise Unavailable("The database is not available.")
-        return self.board.database
+        return self.streams.database
+
+    async def view(self, stream: str, action: Callable[[StreamTransaction], T]) -> T:
+        """Run `action` in a transaction that only reads."""
+
+        def run() -> T:
+            with viewing(self.database, stream) as transaction:
+                return action(transaction)
+
+        return await asyncio.to_thread(run)
+
+    async def change(
+        self, stream: str, action: Callable[[StreamTransaction], T], declare: StreamSettings | None = None
+    ) -> tuple[T, StreamState]:
+        """Run `action` in the stream's turn, and show its outcome on this process at once."""
+
+        def run() -> tuple[T, StreamState]:
+            with changing(self.database, stream, declare) as transaction:
+                result = action(transaction)
+            return result, transaction.stored_state()
+
+        result, state = await asyncio.to_thread(run)
+        return result, self.streams.put(state)
 
 
-async def _admit(
-    request: Request,
-    needed: SecurityScopes,
-    credentials: Annotated[HTTPAuthorizationCredentials | None, Depends(_bearer)],
-) -> Caller:
-    board: Board = request.app.state.board
-    key = credentials and await board.key(credentials.credentials.encode("latin-1"))
-    if not key:
+async def _admit(request: Request, needed: SecurityScopes, _: Annotated[object, Depends(_bearer)]) -> Caller:
+    keys: KeyCache = request.app.state.keys
+    streams: StreamCache = request.app.state.streams
+    key = await keys.find(dict(request.headers.raw), streams.database_away)
+    if key is None:
         raise Refusal("unauthorized", "Send an API key that is in force, as “Authorization: Bearer KEY”.")
     request.state.key = key
     key.require(needed.scopes[0], request.path_params.get("stream"))  # type: ignore[arg-type]
     _check_query(request)
-    return Caller(key, board)
+    return Caller(key, streams)
 
 
 def _check_query(request: Request) -> None:

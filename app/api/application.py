@@ -9,34 +9,36 @@ from importlib.metadata import version
 from fastapi import FastAPI
 from fastapi.middleware.cors import CORSMiddleware
 from fastapi_offline import FastAPIOffline
-from pydantic.json_schema import models_json_schema
 from starlette.types import ASGIApp
 
-from app.api import assays, dashboard, predict, problems, reports, shapes, status, streams
-from app.api.cache import Board
-from app.api.request_log import Front
+from app.api import assays, dashboard, openapi, predict, problems, reports, status, streams
+from app.api.key_cache import KeyCache
+from app.api.polls import Answers, ReadyPolls
+from app.api.request_log import RequestLog
+from app.api.stream_cache import StreamCache
 from app.config import Config
-from app.storage.database import Database
+from app.service.database import connect
 
 # More threads would only take turns at the interpreter, and take them from the polls.
 THREADS = 8
 
 
 def build_api(config: Config) -> FastAPI:
-    board = Board(Database(config.database_url.get_secret_value()), config)
-    answers = predict.Answers(board)
+    database = connect(config)
+    keys = KeyCache(database, config)
+    cache = StreamCache(database, keys)
 
     @asynccontextmanager
-    async def lifespan(_: FastAPI) -> AsyncIterator[dict[str, object]]:
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(THREADS, "request"))
-        await board.refresh()
-        duties = [asyncio.create_task(board.watch()), asyncio.create_task(board.issue_on_time())]
-        yield {"answers": answers}
+        await cache.refresh()
+        duties = [asyncio.create_task(cache.watch()), asyncio.create_task(cache.issue_on_time())]
+        yield
         for duty in duties:
             duty.cancel()
         await asyncio.wait(duties)
-        board.close()
-        board.database.close()
+        cache.close()
+        database.close()
 
     api: FastAPI = FastAPIOffline(
         title="assaycast",
@@ -48,34 +50,24 @@ def build_api(config: Config) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
-    api.state.board, api.state.large_upload = board, asyncio.Lock()
+    api.state.keys, api.state.streams, api.state.answers = keys, cache, Answers(cache)
+    api.state.large_upload = asyncio.Lock()
     problems.install(api)
     for module in (predict, streams, assays, reports, status, dashboard):
         api.include_router(module.router)
-    _document_bodies_and_errors(api)
+    openapi.complete(api)
     return api
 
 
 def create_app(config: Config) -> ASGIApp:
     api = build_api(config)
-    front = Front(api)
+    app = ReadyPolls(RequestLog(api), api.state.keys, api.state.answers)
     if not config.cors_origins:
-        return front
+        return app
     return CORSMiddleware(
-        front,
+        app,
         allow_origins=config.cors_origins,
         allow_methods=["*"],
         allow_headers=["Authorization", "Content-Type", "If-None-Match", "X-Request-ID"],
         expose_headers=["ETag", "Link", "Retry-After", "X-Request-ID"],
     )
-
-
-def _document_bodies_and_errors(api: FastAPI) -> None:
-    document = api.openapi()
-    wanted = [(model, "validation") for model in (*shapes.BODIES, shapes.Problem)]
-    _, schemas = models_json_schema(wanted, ref_template="#/components/schemas/{model}")  # type: ignore[arg-type]
-    document["components"]["schemas"] |= schemas["$defs"]
-    for path in document["paths"].values():
-        for operation in path.values():
-            problem = {problems.MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}}
-            operation["responses"]["default"]["content"] = problem

@@ -3,21 +3,24 @@
 import asyncio
 from contextlib import nullcontext
 from functools import partial
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query, Request, Response
 from pydantic import BaseModel, Field
 
-from app.api import bodies, shapes
+from app.api import bodies, requests
 from app.api.access import Caller, Reader, Writer
-from app.api.lists import AS_CSV, TIME, Paging, Period, VariableFilter, json_response
-from app.api.streams import change, look
+from app.api.lists import AS_CSV, TIME, Paging, Period, VariableFilter
+from app.api.responses import json_response
 from app.labfiles import ReadOptions, read_file, read_json
-from app.service.assays import ingest, listing, loading, reading
-from app.service.errors import refuse_field
+from app.service.assays import listing, reading, storing
+from app.service.assays.listing import Assay, AssayVersion
+from app.service.assays.receipts import Preview, Receipt, Withdrawal
+from app.service.errors import no_such_stream, refuse_field
+from app.service.streams import catalog
 from app.service.streams.settings import Timezone
-from app.service.streams.transaction import Ledger, no_such_stream
-from app.storage.streams import StreamRow
+from app.service.streams.state import StreamState
+from app.service.streams.transaction import StreamTransaction
 
 router = APIRouter(prefix="/streams/{stream}/assays", tags=["assays"])
 
@@ -44,9 +47,9 @@ class Upload(BaseModel):
 
 @router.post(
     "",
-    response_model=shapes.Receipt,
+    response_model=Receipt | Preview,
     openapi_extra=bodies.documented(
-        shapes.Samples,
+        requests.Samples,
         EXAMPLE,
         **{
             "text/csv": FILE,
@@ -67,16 +70,16 @@ async def post_assays(stream: str, request: Request, caller: Writer, upload: Ann
     claims_json = "json" in request.headers.get("content-type", "").partition(";")[0]
     # Large uploads are read one at a time, which bounds the memory and leaves threads for the small ones.
     async with request.app.state.large_upload if len(data) > LARGE_UPLOAD_BYTES else nullcontext():
-        receipt, row = await asyncio.to_thread(_take, caller, stream, data, claims_json, upload)
-    if row:
-        caller.board.put(row)
+        receipt, state = await asyncio.to_thread(_take, caller, stream, data, claims_json, upload)
+    if state:
+        caller.streams.put(state)
     return json_response(receipt)
 
 
 def _take(
     caller: Caller, stream: str, data: bytes, claims_json: bool, upload: Upload
-) -> tuple[dict[str, Any], StreamRow | None]:
-    declared = loading.declared(caller.database, stream)
+) -> tuple[Receipt, StreamState | None]:
+    declared = catalog.settings_of(caller.database, stream)
     # The bytes to skip are white space and those of byte-order marks.
     is_json = claims_json or data[:4096].lstrip(b" \t\r\n\0\xef\xbb\xbf\xfe\xff").startswith(b"{")
     if declared is None and (is_json or not upload.create):
@@ -90,21 +93,27 @@ def _take(
     expected = declared.expected if declared else None
     read = reading.read(data, expected, options, upload.on_error == "skip", read_json if is_json else read_file)
     settings = declared or reading.describe(read, {"timezone": upload.timezone}, upload.targets)[0]
-    load = loading.Load(stream, read, settings, declared is None, upload.restore)
+    load = storing.Load(stream, read, settings, declared is None, upload.restore)
     if upload.dry_run:
-        return loading.dry_run(caller.database, load), None
-    return loading.store(caller.database, load, caller.key.name)
+        return storing.dry_run(caller.database, load), None
+    return storing.store(caller.database, load, caller.key.name)
 
 
-@router.get("", response_model=list[shapes.Assay], responses=AS_CSV)
+@router.get("", response_model=list[Assay], responses=AS_CSV)
 async def list_assays(
     stream: str, caller: Reader, period: Period, paging: Paging, variable: VariableFilter = None
 ) -> Response:
     """The current values, oldest first."""
-    return await look(caller, stream, partial(_list, listing.current_values, shapes.Assay, period, paging, variable))
+
+    def respond(transaction: StreamTransaction) -> Response:
+        start, end = period.on(transaction)
+        rows_about = partial(listing.current_values, transaction, variable, max(start, paging.start), end)
+        return paging.respond(rows_about, Assay, "time")
+
+    return await caller.view(stream, respond)
 
 
-@router.get("/history", response_model=list[shapes.AssayVersion], responses=AS_CSV)
+@router.get("/history", response_model=list[AssayVersion], responses=AS_CSV)
 async def list_versions(
     stream: str,
     caller: Reader,
@@ -115,30 +124,18 @@ async def list_versions(
 ) -> Response:
     """Every version of the values: who sent what, and when."""
 
-    def respond(ledger: Ledger) -> Response:
-        exact = None if time is None else reading.moment(time, ledger.settings.timezone, "time")
-        return _list(listing.every_version, shapes.AssayVersion, period, paging, variable, ledger, exact)
+    def respond(transaction: StreamTransaction) -> Response:
+        start, end = period.on(transaction)
+        if time is not None:
+            exact = reading.moment(time, transaction.settings.timezone, "time")
+            start, end = max(start, exact), min(end, exact + 1)
+        rows_about = partial(listing.every_version, transaction, variable, max(start, paging.start), end)
+        return paging.respond(rows_about, AssayVersion, "time")
 
-    return await look(caller, stream, respond)
-
-
-def _list(
-    rows: Any,
-    shape: type[BaseModel],
-    period: Period,
-    paging: Paging,
-    variable: str | None,
-    ledger: Ledger,
-    exact: int | None = None,
-) -> Response:
-    start, end = period.on(ledger)
-    if exact is not None:
-        start, end = max(start, exact), min(end, exact + 1)
-    listed = partial(rows, ledger, variable, max(start, paging.start), end)
-    return paging.respond(listed, "time", list(shape.model_fields))
+    return await caller.view(stream, respond)
 
 
-@router.delete("", response_model=shapes.Withdrawal)
+@router.delete("", response_model=Withdrawal)
 async def withdraw_assay(
     stream: str,
     caller: Writer,
@@ -147,11 +144,9 @@ async def withdraw_assay(
 ) -> Response:
     """Withdraw a value. It stays in the history, and posting it with `restore=true` brings it back."""
 
-    def withdraw(ledger: Ledger) -> dict[str, int]:
-        count = ingest.withdraw(
-            ledger, reading.moment(time, ledger.settings.timezone, "time"), variable, caller.key.name
-        )
-        return {"revision": ledger.row.revision, "withdrawn": count}
+    def withdraw(transaction: StreamTransaction) -> Withdrawal:
+        exact = reading.moment(time, transaction.settings.timezone, "time")
+        return storing.withdraw(transaction, exact, variable, caller.key.name)
 
-    result, _ = await change(caller, stream, withdraw)
-    return json_response(result)
+    withdrawal, _ = await caller.change(stream, withdraw)
+    return json_response(withdrawal)

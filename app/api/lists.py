@@ -2,44 +2,42 @@
 
 import asyncio
 import tempfile
-from collections.abc import AsyncIterator, Callable, Iterator, Sequence
+from collections.abc import AsyncIterator, Callable, Iterator
 from dataclasses import dataclass
 from itertools import islice
-from typing import IO, Annotated, Any, Literal
+from typing import IO, Annotated, Any, Literal, TypeVar
 
-import orjson
 from fastapi import Depends, Query, Request, Response
 from fastapi.responses import StreamingResponse
 
+from app.api.responses import json_response
 from app.labfiles import parse_time, write_csv
 from app.service.assays.reading import moment
-from app.service.streams.state import View
-from app.service.streams.transaction import Ledger
+from app.service.replies import columns_of
+from app.service.streams.state import StreamState
+from app.service.streams.transaction import StreamTransaction
 from app.times import FAR_FUTURE, FAR_PAST
+
+Row = TypeVar("Row")
 
 PAGE, LONGEST_PAGE = 10_000, 100_000
 TIME = "ISO 8601, or epoch milliseconds."
 
-Row = dict[str, Any]
 VariableFilter = Annotated[str | None, Query(description="Only this variable.")]
 HorizonFilter = Annotated[int | None, Query(ge=1, le=10_000, description="Only this many slots ahead.")]
 Limit = Annotated[int | None, Query(ge=1, le=LONGEST_PAGE, description="Rows a page. The `Link` header has the next.")]
 AS_CSV: dict[int | str, Any] = {200: {"content": {"text/csv": {"schema": {"type": "string"}}}}}
 
 
-async def in_turns(views: list[View]) -> AsyncIterator[View]:
+async def in_turns(states: list[StreamState]) -> AsyncIterator[StreamState]:
     """Let other requests be answered while a thousand streams are gone through."""
-    for count, view in enumerate(views, 1):
-        yield view
+    for count, state in enumerate(states, 1):
+        yield state
         if count % 20 == 0:
             await asyncio.sleep(0)
 
 
-def json_response(document: Any, status: int = 200, headers: dict[str, str] | None = None) -> Response:
-    return Response(orjson.dumps(document), status, headers, "application/json")
-
-
-def page_response(request: Request, rows: Any, cursor: object | None) -> Response:
+def page_response(request: Request, rows: object, cursor: object | None) -> Response:
     return json_response(rows, headers=_next_link(request, cursor))
 
 
@@ -56,8 +54,8 @@ class _Period:
     start: str | None
     end: str | None
 
-    def on(self, ledger: Ledger) -> tuple[int, int]:
-        timezone = ledger.settings.timezone
+    def on(self, transaction: StreamTransaction) -> tuple[int, int]:
+        timezone = transaction.settings.timezone
         return (
             FAR_PAST if self.start is None else moment(self.start, timezone, "from"),
             FAR_FUTURE if self.end is None else moment(self.end, timezone, "to"),
@@ -81,19 +79,19 @@ class _Paging:
     skip: int
     as_csv: bool
 
-    def respond(self, rows_about: Callable[[int], Iterator[Row]], time_field: str, columns: Sequence[str]) -> Response:
+    def respond(self, rows_about: Callable[[int], Iterator[Row]], kind: type[Row], time_field: str) -> Response:
         """`rows_about(n)` lists the rows from `self.start` on, reading about n at a time."""
         limit = self.limit or PAGE
         rows = rows_about(self.skip + limit + 1)
         if self.as_csv and self.limit is None:
-            return _csv_response(islice(rows, self.skip, None), columns, {})
+            return _csv_response(islice(rows, self.skip, None), kind, {})
         read = list(islice(rows, self.skip + limit + 1))
         cursor = None
         if len(read) > self.skip + limit:
-            time = read.pop()[time_field]
-            cursor = f"{parse_time(time, None)}.{sum(row[time_field] == time for row in read)}"
+            time = getattr(read.pop(), time_field)
+            cursor = f"{parse_time(time, None)}.{sum(getattr(row, time_field) == time for row in read)}"
         if self.as_csv:
-            return _csv_response(iter(read[self.skip :]), columns, _next_link(self.request, cursor))
+            return _csv_response(iter(read[self.skip :]), kind, _next_link(self.request, cursor))
         return page_response(self.request, read[self.skip :], cursor)
 
 
@@ -110,13 +108,14 @@ async def _paging(
     return _Paging(request, limit, start, skip, as_csv)
 
 
-def _csv_response(rows: Iterator[Row], columns: Sequence[str], headers: dict[str, str]) -> Response:
+def _csv_response(rows: Iterator[Row], kind: type[Row], headers: dict[str, str]) -> Response:
     # Written out first, so that a slow download holds no transaction open.
     file = tempfile.SpooledTemporaryFile(2**23)  # noqa: SIM115
+    columns = columns_of(kind)
     header = write_csv(columns, [])
     file.write(header.encode())
     while batch := list(islice(rows, PAGE)):
-        file.write(write_csv(columns, batch).removeprefix(header).encode())
+        file.write(write_csv(columns, map(vars, batch)).removeprefix(header).encode())
     return StreamingResponse(
         _drain(file), headers=headers | {"Content-Length": str(file.tell())}, media_type="text/csv"
     )

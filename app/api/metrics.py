@@ -10,8 +10,8 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metri
 from prometheus_client.multiprocess import MultiProcessCollector
 from prometheus_client.registry import Collector
 
-from app.service.streams.health import STATUSES
-from app.service.streams.state import View
+from app.service.streams.health import STATUSES, assess
+from app.service.streams.state import StreamState
 from app.times import now
 
 METHODS = {"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"}
@@ -38,7 +38,7 @@ def count_request(method: str, route: str, status: int, seconds: float) -> None:
 
 @dataclass(frozen=True, eq=False)
 class _Streams(Collector):
-    views: list[View]
+    states: list[StreamState]
     database_away: bool
 
     def collect(self) -> Iterator[Metric]:
@@ -55,21 +55,21 @@ class _Streams(Collector):
         off_spec = gauge("off_spec_probability", "The highest p_off_spec over the horizons.", "variable")
 
         moment = now()
-        for view in self.views:
-            name, health = view.row.name, view.health(moment)
+        for state in self.states:
+            name, health = state.name, assess(state, moment)
             for each in STATUSES:
                 status.add_metric([name, each], float(each == health.verdict()[0]))
             for problem in health.troubles:
                 trouble.add_metric([name, problem.code, problem.variable or ""], 1)
-            failures.add_metric([name], view.row.failures)
-            if view.row.training_seconds is not None:
-                training.add_metric([name], view.row.training_seconds)
-            for target, outlook in view.outlooks.items():
+            failures.add_metric([name], state.schedule.failures)
+            if state.schedule.training_seconds is not None:
+                training.add_metric([name], state.schedule.training_seconds)
+            for target, forecast in state.forecasts.items():
                 for metric, value in (
-                    (assay_age, None if outlook.origin is None else (moment - outlook.origin) / 1000),
-                    (model_age, None if outlook.trained_at is None else (moment - outlook.trained_at) / 1000),
-                    (skill, outlook.live_skill),
-                    (off_spec, outlook.highest_p_off_spec),
+                    (assay_age, None if forecast.origin is None else (moment - forecast.origin) / 1000),
+                    (model_age, None if forecast.trained_at is None else (moment - forecast.trained_at) / 1000),
+                    (skill, forecast.live_skill),
+                    (off_spec, forecast.highest_p_off_spec),
                 ):
                     if value is not None:
                         metric.add_metric([name, target], value)
@@ -78,9 +78,9 @@ class _Streams(Collector):
         yield from (status, trouble, training, failures, assay_age, model_age, skill, off_spec)
 
 
-def render(views: list[View], database_away: bool) -> bytes:
+def render(states: list[StreamState], database_away: bool) -> bytes:
     requests = REGISTRY
     if "PROMETHEUS_MULTIPROC_DIR" in os.environ:
         requests = CollectorRegistry()
         MultiProcessCollector(requests)  # type: ignore[no-untyped-call]
-    return generate_latest(requests) + generate_latest(_Streams(views, database_away))
+    return generate_latest(requests) + generate_latest(_Streams(states, database_away))

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from http import HTTPStatus
 
 from fastapi import FastAPI, Request, Response
@@ -11,8 +11,8 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from app.labfiles import Problem
+from app.service.database import DiskFull, Unavailable
 from app.service.errors import Refusal, refuse_invalid
-from app.storage.database import DiskFull, Unavailable
 
 MEDIA_TYPE = "application/problem+json"
 STATUSES = {
@@ -35,18 +35,22 @@ HEADERS = {
 }
 
 
+@dataclass
+class ProblemDocument:
+    type: str
+    title: str
+    status: int
+    detail: str
+    errors: Sequence[Problem]
+
+
 def problem(
     kind: str, detail: str, errors: Sequence[Problem] = (), headers: Mapping[str, str] | None = None
 ) -> Response:
     status = STATUSES[kind]
-    document = {
-        "type": f"urn:assaycast:problem:{kind}",
-        "title": HTTPStatus(status).phrase,
-        "status": status,
-        "detail": detail,
-        "errors": [asdict(error) for error in errors],
-    }
-    return Response(json.dumps(document), status, headers or HEADERS.get(kind), MEDIA_TYPE)
+    document = ProblemDocument(f"urn:assaycast:problem:{kind}", HTTPStatus(status).phrase, status, detail, errors)
+    # An error may quote text that is not valid Unicode, which orjson would refuse.
+    return Response(json.dumps(asdict(document)), status, headers or HEADERS.get(kind), MEDIA_TYPE)
 
 
 async def _answer(request: Request, error: Exception) -> Response:

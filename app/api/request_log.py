@@ -12,7 +12,6 @@ from app.logs import request_id
 
 log = logging.getLogger(__name__)
 
-NO_SNIFFING = (b"x-content-type-options", b"nosniff")
 _SAFE_ID = re.compile(rb"[\w.:-]{1,100}")
 
 
@@ -22,7 +21,12 @@ def choose_request_id(headers: dict[bytes, bytes]) -> bytes:
     return given if given and _SAFE_ID.fullmatch(given) else b"%016x" % getrandbits(64)
 
 
-class Front:
+def common_headers(id: bytes) -> list[tuple[bytes, bytes]]:
+    """Those that every reply carries."""
+    return [(b"x-request-id", id), (b"x-content-type-options", b"nosniff")]
+
+
+class RequestLog:
     def __init__(self, app: ASGIApp) -> None:
         self.app = app
 
@@ -37,7 +41,7 @@ class Front:
             nonlocal status
             if message["type"] == "http.response.start":
                 status = message["status"]
-                message["headers"] = [*message["headers"], (b"x-request-id", id), NO_SNIFFING]
+                message["headers"] = [*message["headers"], *common_headers(id)]
             await send(message)
 
         request_id.set(id.decode())

@@ -5,10 +5,11 @@ import asyncio
 from fastapi import APIRouter, Request, Response
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 
-from app.api import metrics, shapes
+from app.api import metrics
 from app.api.access import Reader
-from app.api.lists import json_response
-from app.storage.database import Unavailable
+from app.api.responses import json_response
+from app.service.admin import keys
+from app.service.database import Unavailable
 
 router = APIRouter(tags=["service"])
 
@@ -21,7 +22,7 @@ async def liveness() -> dict[str, str]:
 @router.get("/readyz")
 async def readiness(request: Request) -> dict[str, str]:
     """Fails while the database is away."""
-    if request.app.state.board.database_away:
+    if request.app.state.streams.database_away:
         raise Unavailable("The database is not available.")
     return {"status": "ok"}
 
@@ -29,12 +30,11 @@ async def readiness(request: Request) -> dict[str, str]:
 @router.get("/metrics", response_class=Response, responses={200: {"content": {"text/plain": {}}}})
 async def get_metrics(caller: Reader) -> Response:
     """For Prometheus, of the streams that the key reaches."""
-    body = await asyncio.to_thread(metrics.render, caller.board.reachable(caller.key), caller.board.database_away)
+    body = await asyncio.to_thread(metrics.render, caller.streams.reachable(caller.key), caller.streams.database_away)
     return Response(body, media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
 
-@router.get("/key", response_model=shapes.KeyInfo)
+@router.get("/key", response_model=keys.KeyInfo)
 async def get_key(caller: Reader) -> Response:
     """What the key in use may do."""
-    key = caller.key
-    return json_response({"name": key.name, "scope": key.scope, "streams": key.streams and sorted(key.streams)})
+    return json_response(keys.describe(caller.key))

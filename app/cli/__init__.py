@@ -37,8 +37,8 @@ def main() -> None:
     try:
         cli()
     except Exception as error:
+        from app.service.database import StorageError
         from app.service.errors import Refusal
-        from app.storage.database import StorageError
 
         if not isinstance(error, Refusal | StorageError | OSError | UnicodeEncodeError):
             raise

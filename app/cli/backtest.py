@@ -43,7 +43,8 @@ def backtest(
     from app.cli.scoreboard import print_scores
     from app.forecasting import METHODS
     from app.labfiles import write_csv
-    from app.service.backtest import OUTPUT_COLUMNS
+    from app.service.backtest import ReplayedForecast
+    from app.service.replies import columns_of
 
     for name, path in (("--output", output), ("--report", report)):
         if path and path.exists() and path.samefile(file):
@@ -59,7 +60,8 @@ def backtest(
 
     # Files first, so that a closed pipe cannot lose them.
     if output:
-        output.write_text(write_csv(OUTPUT_COLUMNS, trial.rows(results[chosen])), encoding="utf-8", newline="")
+        rows = map(vars, trial.rows(results[chosen]))
+        output.write_text(write_csv(columns_of(ReplayedForecast), rows), encoding="utf-8", newline="")
     if report:
         from app.cli.report import render
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from app.config import Config
-    from app.storage.database import Database
+    from app.service.database import Database
 
 
 def configuration() -> "Config":
@@ -25,9 +25,9 @@ def configuration() -> "Config":
 
 def database() -> "closing[Database]":
     """Opened, and migrated if it is new or from an older release."""
-    from app.storage.schema import open_database
+    from app.service.database import open_migrated
 
-    return closing(open_database(configuration().database_url.get_secret_value()))
+    return closing(open_migrated(configuration()))
 
 
 @contextmanager

@@ -1,7 +1,7 @@
 """`import`, `backup` and `restore`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -9,6 +9,7 @@ from app.cli import common
 from app.cli.options import File, FileOptions, with_file_options
 
 if TYPE_CHECKING:
+    from app.service.assays.receipts import Preview, Receipt
     from app.service.streams.settings import StreamSettings
 
 
@@ -24,35 +25,38 @@ def import_file(
     ] = False,
 ) -> None:
     """Load history from a file, as one revision."""
-    from app.service.assays import loading
+    from app.service.assays import storing
     from app.service.errors import refuse_field
+    from app.service.streams import catalog
 
     with common.database() as database:
-        declared = loading.declared(database, stream)
+        declared = catalog.settings_of(database, stream)
         if declared is None and not create:
             raise refuse_field("not-found", "stream", f"There is no stream “{stream}”.", "Add --create to declare it.")
         if declared is not None:
             _check_agreement(options, declared)
         with common.progress("Reading"):
             reading = options.read(file, declared)
-        load = loading.Load(stream, reading, declared or options.describe(reading), declared is None, restore)
+        load = storing.Load(stream, reading, declared or options.describe(reading), declared is None, restore)
         if dry_run:
-            receipt = loading.dry_run(database, load)
-            _show_understanding(receipt)
+            preview = storing.dry_run(database, load)
+            _show_understanding(preview)
+            _show_receipt("Nothing was stored. It would be", preview)
         else:
             with common.progress("Storing", sum(len(series.time) for series in reading.series.values())) as advance:
-                receipt, _ = loading.store(database, load, "import", advance)
+                receipt, _ = storing.store(database, load, "import", advance)
+            _show_receipt(f"Revision {receipt.revision}", receipt)
 
-    counts = ", ".join(
-        f"{receipt[name]:,} {name.replace('_', ' ')}" for name in ("stored", "unchanged", "corrected", "not_measured")
-    )
+
+def _show_receipt(heading: str, receipt: "Receipt") -> None:
     typer.echo(
-        f"Nothing was stored. It would be: {counts}." if dry_run else f"Revision {receipt['revision']}: {counts}."
+        f"{heading}: {receipt.stored:,} stored, {receipt.unchanged:,} unchanged, {receipt.corrected:,} corrected, "
+        f"{receipt.not_measured:,} not measured."
     )
-    if receipt["flagged_count"]:
-        typer.echo(f"{receipt['flagged_count']:,} flagged, such as:")
-        for flag in receipt["flagged"][:5]:
-            typer.echo(f"  {flag['time']} {flag['variable']}: {flag['code']}")
+    if receipt.flagged_count:
+        typer.echo(f"{receipt.flagged_count:,} flagged, such as:")
+        for flag in receipt.flagged[:5]:
+            typer.echo(f"  {flag.time} {flag.variable}: {flag.code}")
 
 
 def _check_agreement(options: FileOptions, declared: "StreamSettings") -> None:
@@ -72,19 +76,17 @@ def _check_agreement(options: FileOptions, declared: "StreamSettings") -> None:
         raise refuse_field("conflict", differing[0], message, "Leave the option out, or change the stream with PATCH.")
 
 
-def _show_understanding(receipt: dict[str, Any]) -> None:
+def _show_understanding(preview: "Preview") -> None:
     from rich.console import Console
     from rich.table import Column, Table
 
-    for name, fact in receipt["understood"].items():
+    for name, fact in preview.understood.items():
         typer.echo(f"{name.replace('_', ' ').capitalize()}: {fact!r}")
-    roles = {variable["name"]: variable["role"] for variable in receipt["settings"]["variables"]}
-    fields = ("unit", "count", "first", "last", "min", "max")
-    table = Table(*(Column(title.capitalize(), overflow="fold") for title in ("variable", "role", *fields)), box=None)
-    for seen in receipt["variables"]:
-        table.add_row(
-            seen["name"], roles[seen["name"]], *("" if seen[name] is None else str(seen[name]) for name in fields)
-        )
+    titles = ("Variable", "Role", "Unit", "Count", "First", "Last", "Min", "Max")
+    table = Table(*(Column(title, overflow="fold") for title in titles), box=None)
+    for seen in preview.variables:
+        role = preview.settings.by_name[seen.name].role
+        table.add_row(seen.name, role, seen.unit, *map(str, (seen.count, seen.first, seen.last, seen.min, seen.max)))
     console = Console(markup=False, emoji=False)
     console.width = console.width if console.is_terminal else 500
     console.print(table)

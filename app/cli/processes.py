@@ -75,12 +75,11 @@ def run_worker() -> None:
 
 
 def _wait_for_database(config: Config) -> None:
-    from app.storage.database import Unavailable
-    from app.storage.schema import open_database
+    from app.service.database import Unavailable, open_migrated
 
     while True:
         try:
-            return open_database(config.database_url.get_secret_value()).close()
+            return open_migrated(config).close()
         except Unavailable as error:
             log.warning("waiting for the database", extra={"error": str(error)})
             time.sleep(1)
@@ -116,10 +115,10 @@ def _worker_process(heart: Connection) -> None:
     threading.Thread(target=beat, daemon=True).start()
     config = _prepare(WORKER_GRACE_SECONDS)
 
-    from app.storage.database import Database
+    from app.service.database import connect
     from app.worker.jobs import Jobs
 
-    with closing(Database(config.database_url.get_secret_value())) as database:
+    with closing(connect(config)) as database:
         if database.is_postgres:
             from app.worker.shared import run
         else:

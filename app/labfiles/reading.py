@@ -17,8 +17,10 @@ MAX_VALUES = 50_000_000
 MAX_NAMES = 20_000  # different ones in a long table or in JSON, declared or not
 MAX_PROBLEMS = 1_000
 
-QUALIFIERS = (None, "<", ">")
-QUALITIES = ("good", "uncertain", "bad")
+Qualifier = Literal["<", ">"]
+Quality = Literal["good", "uncertain", "bad"]
+QUALIFIERS: tuple[Qualifier | None, ...] = (None, "<", ">")
+QUALITIES: tuple[Quality, ...] = ("good", "uncertain", "bad")
 GOOD, UNCERTAIN, BAD = range(3)
 
 Indices = NDArray[np.integer[Any]]

@@ -3,7 +3,6 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 
@@ -16,11 +15,25 @@ from app.service.assays import gridding
 from app.service.assays.reading import moment
 from app.service.errors import refuse_field
 from app.service.forecasts.current import LEVEL
+from app.service.replies import number_or_none
 from app.service.streams.settings import StreamSettings
 from app.times import iso
 
 MAX_CELLS = 100_000_000
-OUTPUT_COLUMNS = ("origin", "variable", "horizon", "time", "value", "lower", "upper", "actual")
+
+
+@dataclass
+class ReplayedForecast:
+    """A row of `backtest --output`."""
+
+    origin: str
+    variable: str
+    horizon: int
+    time: str
+    value: float | None
+    lower: float | None
+    upper: float | None
+    actual: float | None
 
 
 @dataclass(frozen=True)
@@ -107,16 +120,14 @@ class Backtest:
     def assays_needed(self, target: str) -> int:
         return assays_needed(self.history, target, self.settings.horizon, self.settings.method)
 
-    def rows(self, tracks: Mapping[str, Track]) -> Iterator[dict[str, Any]]:
-        """One row of `OUTPUT_COLUMNS` for each target, origin and horizon, in that order."""
+    def rows(self, tracks: Mapping[str, Track]) -> Iterator[ReplayedForecast]:
+        """One for each target, origin and horizon, in that order."""
         for name, track in tracks.items():
             times = self.settings.grid.times(track.origins[:, None] + np.arange(self.settings.horizon + 1))
             numbers = np.stack([track.value, track.lower, track.upper, track.actual], axis=2)
             for (origin, *later), steps in zip(times.tolist(), numbers, strict=True):
                 for step, (time, cells) in enumerate(zip(later, steps.tolist(), strict=True), start=1):
-                    present = (None if np.isnan(cell) else cell for cell in cells)
-                    row = (iso(origin), name, step, iso(time), *present)
-                    yield dict(zip(OUTPUT_COLUMNS, row, strict=True))
+                    yield ReplayedForecast(iso(origin), name, step, iso(time), *map(number_or_none, cells))
 
 
 def _targets_present(settings: StreamSettings, series: Mapping[str, Series]) -> list[str]:

@@ -20,6 +20,10 @@ def refuse_field(kind: Kind, field: str, message: str, fix: str) -> Refusal:
     return Refusal(kind, message, [Problem(kind, message, fix, field=field)])
 
 
+def no_such_stream(name: str) -> Refusal:
+    return Refusal("not-found", f"There is no stream “{name}”.")
+
+
 def refuse_invalid(errors: Iterable[Mapping[str, Any]]) -> Refusal:
     """Restate pydantic's errors. The input is left out, since it may be huge, secret or not valid JSON."""
     problems = []

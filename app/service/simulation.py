@@ -6,9 +6,9 @@ import numpy as np
 
 from app.forecasting.simulator import ALUMINA_VARIABLES, alumina_plant
 from app.labfiles import Reading, Series
-from app.service.assays import loading
+from app.service.assays import storing
 from app.service.streams.settings import parse_settings
-from app.service.training import attempts as training
+from app.service.training import attempts
 from app.storage.database import Database
 from app.times import now
 
@@ -31,7 +31,7 @@ class SimulatedPlant:
     def replay_history(self, advance: Callable[[int], None]) -> None:
         for count in (LOADED_SLOTS, *[1] * REPLAYED_SLOTS):
             self._send(count)
-            training.train_if_due(self.database, self.stream)
+            attempts.train_if_due(self.database, self.stream)
             advance(1)
 
     def catch_up(self) -> None:
@@ -51,5 +51,5 @@ class SimulatedPlant:
         values["SiO2"] = np.where(rows % SLIP_EVERY, values["SiO2"], (100 * values["SiO2"]).round())
         series = {name: Series(times, each, plain, plain) for name, each in values.items()}
         reading = Reading(series, units={}, rejected=[], rejected_count=0, ignored=[], not_measured=0, understood={})
-        loading.store(self.database, loading.Load(self.stream, reading, self.settings, not self._sent), "simulator")
+        storing.store(self.database, storing.Load(self.stream, reading, self.settings, not self._sent), "simulator")
         self._sent += count

@@ -1,19 +1,32 @@
 """API keys, stored as digests."""
 
-from typing import Any
+from typing import NamedTuple
 
-from sqlalchemy import Connection, Row, select, update
+from sqlalchemy import Connection, select, update
 
 from app.storage.database import insert_new
 from app.storage.tables import keys
 
 
-def every(connection: Connection) -> list[Row[Any]]:
-    return list(connection.execute(select(keys).order_by(keys.c.id)))
+class KeyRow(NamedTuple):
+    name: str
+    digest: str
+    scope: str
+    streams: list[str] | None  # None is all of them
+    created_at: int
+    revoked_at: int | None
 
 
-def by_digest(connection: Connection, digest: str) -> Row[Any] | None:
-    return connection.execute(select(keys).where(keys.c.digest == digest, keys.c.revoked_at.is_(None))).first()
+_KEYS = select(*(keys.c[name] for name in KeyRow._fields))
+
+
+def every(connection: Connection) -> list[KeyRow]:
+    return list(map(KeyRow._make, connection.execute(_KEYS.order_by(keys.c.id))))
+
+
+def by_digest(connection: Connection, digest: str) -> KeyRow | None:
+    row = connection.execute(_KEYS.where(keys.c.digest == digest, keys.c.revoked_at.is_(None))).first()
+    return KeyRow._make(row) if row else None
 
 
 def add(connection: Connection, name: str, digest: str, scope: str, streams: list[str] | None, now: int) -> bool:

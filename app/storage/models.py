@@ -1,21 +1,37 @@
 """Trained models. The one that serves a variable keeps its arrays; those it replaced keep their summary."""
 
 from collections.abc import Collection
-from typing import Any
+from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, Row, bindparam, insert, select, update
+from sqlalchemy import Connection, bindparam, insert, select, update
 
 from app.storage.tables import models
 
+
+class ArraysRow(NamedTuple):
+    id: int
+    variable_id: int
+    trained_at: int
+    arrays: bytes
+
+
+class SummaryRow(NamedTuple):
+    id: int
+    variable_id: int
+    trained_at: int
+    revision: int
+    summary: dict[str, Any]  # JSON, as the release that trained it wrote it
+    active: bool
+
+
 _IS_ACTIVE = models.c.arrays.is_not(None)
 _OF_VARIABLES = models.c.variable_id.in_(bindparam("ids"))
-_ACTIVE = select(models.c.variable_id, models.c.id, models.c.trained_at, models.c.arrays).where(
-    _IS_ACTIVE, _OF_VARIABLES
-)
+_ACTIVE = select(*(models.c[name] for name in ArraysRow._fields)).where(_IS_ACTIVE, _OF_VARIABLES)
+_SUMMARIES = select(*models.c["id", "variable_id", "trained_at", "revision", "summary"], _IS_ACTIVE)
 
 
-def active(connection: Connection, variable_ids: Collection[int]) -> list[Row[*tuple[Any, ...]]]:
-    return list(connection.execute(_ACTIVE, {"ids": list(variable_ids)}))
+def active(connection: Connection, variable_ids: Collection[int]) -> list[ArraysRow]:
+    return list(map(ArraysRow._make, connection.execute(_ACTIVE, {"ids": list(variable_ids)})))
 
 
 def retire(connection: Connection, variable_ids: Collection[int]) -> None:
@@ -31,7 +47,7 @@ def add(
 
 def newest_first(
     connection: Connection, variable_ids: Collection[int], before: int | None, only_active: bool, limit: int
-) -> list[Row[*tuple[Any, ...]]]:
+) -> list[SummaryRow]:
     query = select(models.c.id).order_by(models.c.id.desc()).limit(limit)
     if before is not None:
         query = query.where(models.c.id < before)
@@ -39,7 +55,7 @@ def newest_first(
         query = query.where(_IS_ACTIVE)
     # One variable at a time walks the index backwards, and so never reads the years before the page.
     ids = [id for each in variable_ids for id in connection.scalars(query.where(models.c.variable_id == each))]
-    columns = [column for column in models.c if column.name != "arrays"]
     page = models.c.id >= min(sorted(ids)[-limit:], default=0), models.c.id <= max(ids, default=0)
-    rows = select(*columns, _IS_ACTIVE.label("active")).where(_OF_VARIABLES, *page).order_by(models.c.id.desc())
-    return list(connection.execute(rows.where(_IS_ACTIVE) if only_active else rows, {"ids": list(variable_ids)}))
+    summaries = _SUMMARIES.where(_OF_VARIABLES, *page).order_by(models.c.id.desc())
+    rows = connection.execute(summaries.where(_IS_ACTIVE) if only_active else summaries, {"ids": list(variable_ids)})
+    return list(map(SummaryRow._make, rows))

@@ -1,29 +1,41 @@
 """A stream's row, its variables and its log of revisions."""
 
 from collections.abc import Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
-from sqlalchemy import Connection, bindparam, func, insert, select, update
+from sqlalchemy import Connection, RowMapping, bindparam, func, insert, select, update
 
 from app.storage.database import insert_new
 from app.storage.tables import revisions, streams, variables
 
 
-@dataclass
-class StreamRow:
+@dataclass(frozen=True)
+class ExcludedPeriod:
     id: int
-    name: str
-    settings: str  # JSON
-    outlooks: str = "{}"  # JSON: the current forecast of each target
-    version: int = 0  # rises whenever this row changes, so that other processes notice
-    revision: int = 0  # rises whenever a user changes the stream
-    exclusions: list[dict[str, Any]] = field(default_factory=list)
-    issue_at: int | None = None  # when a slot of inputs will be over, and so change the forecasts
-    reach: int = 0  # the furthest that any recorded forecast looked ahead
-    fresh_slots: list[int] = field(default_factory=list)  # targets changed in these since a training was asked for
+    start: int
+    end: int
+    reason: str | None
+    sender: str
+    created_at: int
+
+
+@dataclass(frozen=True)
+class Issued:
+    """What the last issue of forecasts left behind."""
+
+    forecasts: str = "{}"  # JSON: the current forecast of each target
+    again_at: int | None = None  # when a slot of inputs will be over, and so change them
+    furthest_ahead: int = 0  # the longest time from an origin to a recorded forecast
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """Whether a training is due, and how the last ones went. Each field is a column of the same name."""
+
+    fresh_slots: tuple[int, ...] = ()  # targets changed in these since a training was asked for
     trainings_asked: int = 0
-    trainings_done: int = 0
+    trainings_done: int = 0  # what `trainings_asked` was when the last training that succeeded read its data
     trained_revision: int = 0
     asked_at: int | None = None  # since when a training has been waiting
     attempts: int = 0  # trainings begun since the last that succeeded
@@ -33,40 +45,87 @@ class StreamRow:
     training_seconds: float | None = None
 
 
+@dataclass(frozen=True)
+class StreamRow:
+    id: int
+    name: str
+    settings: str  # JSON
+    version: int = 0  # rises whenever this row changes, so that other processes notice
+    revision: int = 0  # rises whenever a user changes the stream
+    exclusions: tuple[ExcludedPeriod, ...] = ()
+    issued: Issued = Issued()
+    schedule: Schedule = Schedule()
+
+
+# The keys under which the fields of an `ExcludedPeriod` are stored.
+_EXCLUSION_KEYS = ("id", "from", "to", "reason", "sender", "created_at")
+
+
+def _from_columns(columns: RowMapping) -> StreamRow:
+    schedule = {field.name: columns[field.name] for field in fields(Schedule)}
+    schedule["fresh_slots"] = tuple(schedule["fresh_slots"])
+    return StreamRow(
+        id=columns["id"],
+        name=columns["name"],
+        settings=columns["settings"],
+        version=columns["version"],
+        revision=columns["revision"],
+        exclusions=tuple(ExcludedPeriod(*(each[key] for key in _EXCLUSION_KEYS)) for each in columns["exclusions"]),
+        issued=Issued(columns["outlooks"], columns["issue_at"], columns["reach"]),
+        schedule=Schedule(**schedule),
+    )
+
+
+def _to_columns(row: StreamRow) -> dict[str, Any]:
+    return {
+        "name": row.name,
+        "settings": row.settings,
+        "version": row.version,
+        "revision": row.revision,
+        "exclusions": [dict(zip(_EXCLUSION_KEYS, vars(each).values(), strict=True)) for each in row.exclusions],
+        "outlooks": row.issued.forecasts,
+        "issue_at": row.issued.again_at,
+        "reach": row.issued.furthest_ahead,
+        **vars(row.schedule),
+    }
+
+
 # Statements on the path of every POST and poll are built once.
 _FIND = select(streams).where(streams.c.name == bindparam("name"))
 _LOCK = _FIND.with_for_update(key_share=True)
 _SAVE = update(streams).where(streams.c.id == bindparam("stream_id"))
-_PULSE = select(func.sum(streams.c.version))
+_SUM_OF_VERSIONS = select(func.sum(streams.c.version))
 _VARIABLES = select(variables.c.name, variables.c.id).where(variables.c.stream_id == bindparam("stream_id"))
 _LOG = insert(revisions)
 
 
 def find(connection: Connection, name: str, lock: bool = False) -> StreamRow | None:
     row = connection.execute(_LOCK if lock else _FIND, {"name": name}).mappings().first()
-    return StreamRow(**row) if row else None
+    return _from_columns(row) if row else None
 
 
 def find_many(connection: Connection, names: Collection[str]) -> list[StreamRow]:
-    return [StreamRow(**row) for row in connection.execute(select(streams).where(streams.c.name.in_(names))).mappings()]
+    return list(map(_from_columns, connection.execute(select(streams).where(streams.c.name.in_(names))).mappings()))
 
 
-def create(connection: Connection, name: str, settings: str) -> bool:
-    """False if the stream was there already."""
-    columns = {key: value for key, value in vars(StreamRow(0, name, settings)).items() if key != "id"}
-    return connection.scalar(insert_new(connection, streams).values(columns).returning(streams.c.id)) is not None
+def create(connection: Connection, name: str, settings: str) -> None:
+    """A stream that is there already stays as it is."""
+    connection.execute(insert_new(connection, streams).values(_to_columns(StreamRow(0, name, settings))))
 
 
-def save(connection: Connection, row: StreamRow, before: StreamRow) -> None:
-    if row != before:
-        row.version += 1
-        changes = {key: value for key, value in vars(row).items() if value != getattr(before, key)}
-        connection.execute(_SAVE, changes | {"stream_id": row.id})
+def save(connection: Connection, row: StreamRow, before: StreamRow) -> StreamRow:
+    """Write the columns that differ, under a new version. Returns the row as it is now stored."""
+    if row == before:
+        return row
+    saved, stored = replace(row, version=before.version + 1), _to_columns(before)
+    changes = {column: value for column, value in _to_columns(saved).items() if value != stored[column]}
+    connection.execute(_SAVE, changes | {"stream_id": row.id})
+    return saved
 
 
-def pulse(connection: Connection) -> int:
-    """A number that rises whenever any stream changes."""
-    return int(connection.scalar(_PULSE) or 0)
+def sum_of_versions(connection: Connection) -> int:
+    """It rises whenever any stream changes."""
+    return int(connection.scalar(_SUM_OF_VERSIONS) or 0)
 
 
 def versions(connection: Connection) -> dict[str, int]:
@@ -88,13 +147,13 @@ def add_variables(connection: Connection, stream_id: int, names: Collection[str]
         connection.execute(insert(variables), [{"stream_id": stream_id, "name": name} for name in names])
 
 
-def log_revision(connection: Connection, row: StreamRow, at: int, sender: str, change: str) -> None:
+def log_revision(connection: Connection, stream_id: int, revision: int, at: int, sender: str, change: str) -> None:
     connection.execute(
-        _LOG, {"stream_id": row.id, "revision": row.revision, "at": at, "sender": sender, "change": change}
+        _LOG, {"stream_id": stream_id, "revision": revision, "at": at, "sender": sender, "change": change}
     )
 
 
-def receipts(connection: Connection, stream_id: int, wanted: list[int]) -> dict[int, tuple[int, str]]:
+def times_and_senders(connection: Connection, stream_id: int, wanted: list[int]) -> dict[int, tuple[int, str]]:
     """When each revision was made, and by whom."""
     query = select(revisions.c.revision, revisions.c.at, revisions.c.sender).where(revisions.c.stream_id == stream_id)
     found: dict[int, tuple[int, str]] = {}

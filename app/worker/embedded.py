@@ -4,7 +4,7 @@ import logging
 import signal
 import threading
 
-from app.storage.database import Unavailable
+from app.service.database import Unavailable
 from app.worker.jobs import LOOK_EVERY, Jobs
 
 log = logging.getLogger(__name__)

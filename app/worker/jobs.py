@@ -12,9 +12,11 @@ from contextlib import contextmanager
 
 from app.config import Config
 from app.service.admin import upkeep
-from app.service.training import attempts as training
-from app.storage.database import Database, Unavailable
-from app.storage.streams import StreamRow
+from app.service.database import Database, Unavailable
+from app.service.forecasts.issuing import issue_if_unreadable
+from app.service.streams import catalog
+from app.service.training import attempts
+from app.service.training.attempts import Attempt
 
 log = logging.getLogger(__name__)
 
@@ -27,34 +29,49 @@ class Jobs:
     def __init__(self, database: Database, config: Config) -> None:
         self.database, self.config = database, config
         self._prune_at = 0.0
+        self._models_checked = False
 
     def due(self) -> list[str]:
+        """The streams to train, after any housekeeping whose time has come."""
+        if not self._models_checked:
+            self._check_models()
+            self._models_checked = True
         if self.config.keep_forecasts_days and time.monotonic() >= self._prune_at:
             upkeep.prune_record(self.database, self.config.keep_forecasts_days)
             self._prune_at = time.monotonic() + PRUNE_EVERY
-        return training.due_streams(self.database)
+        return attempts.due_streams(self.database)
 
     def train(self, stream: str) -> None:
         try:
-            if begun := training.begin(self.database, stream):
-                log.debug("training", extra={"stream": stream, "attempt": begun.attempts})
-                with self._time_limit(begun):
-                    training.carry_out(self.database, begun)
+            if attempt := attempts.begin(self.database, stream):
+                log.debug("training", extra={"stream": stream, "attempt": attempt.number})
+                with self._time_limit(attempt):
+                    attempts.carry_out(self.database, attempt)
         except Unavailable as error:
             log.warning("training must wait", extra={"stream": stream, "error": str(error)})
         except Exception:  # one stream must not end the others' worker
             log.exception("training failed", extra={"stream": stream})
 
+    def _check_models(self) -> None:
+        """After an upgrade the stored models may be of an older format, and a quiet stream has no write to tell."""
+        for stream in catalog.names(self.database):
+            try:
+                issue_if_unreadable(self.database, stream)
+            except Unavailable:
+                raise
+            except Exception:  # one stream must not keep the others from their training
+                log.exception("checking the models failed", extra={"stream": stream})
+
     @contextmanager
-    def _time_limit(self, begun: StreamRow) -> Iterator[None]:
+    def _time_limit(self, attempt: Attempt) -> Iterator[None]:
         """A training that hangs cannot be interrupted, so it ends the process, whose parent starts another."""
         seconds, trainer = self.config.training_timeout_seconds, threading.get_ident()
 
         def end_process() -> None:
             try:
                 stack = "".join(traceback.format_stack(sys._current_frames()[trainer]))
-                log.error("training took too long", extra={"stream": begun.name, "stack": stack})
-                training.give_up(self.database, begun, f"It took longer than the limit of {seconds:g} s.")
+                log.error("training took too long", extra={"stream": attempt.stream, "stack": stack})
+                attempts.give_up(self.database, attempt, f"It took longer than the limit of {seconds:g} s.")
             finally:
                 os._exit(1)
 

@@ -10,9 +10,11 @@ from pathlib import Path
 import pytest
 
 from tests.harness import ok, sample, wait_for
+from tests.operations.watching import sql
 
 FIXTURE = Path(__file__).with_name("first_format")
 CHANGED_BY_THE_CLOCK = {"status", "reason", "health"}
+RECOMPUTED = "/predict?explain=true"  # from the models, which are only a cache
 
 
 def assert_holds(shown, then):
@@ -27,19 +29,48 @@ def assert_holds(shown, then):
         assert shown == (pytest.approx(then, rel=1e-7, abs=1e-9) if isinstance(then, float) else then)
 
 
-def test_the_first_format_opens_whole_and_takes_writes(site):
-    then = json.loads(lzma.decompress((FIXTURE / "shown.json.xz").read_bytes()))
+@pytest.fixture
+def then(site):
+    """Gives the site the first release's database, and returns what that release showed of it."""
     stored = site.folder / "assaycast.db"  # on SQLite, this is the site's own database
     stored.write_bytes(lzma.decompress((FIXTURE / "plant.db.xz").read_bytes()))
     if site.url.startswith("postgresql"):
         site.run("restore", stored)
+    return json.loads(lzma.decompress((FIXTURE / "shown.json.xz").read_bytes()))
+
+
+def test_the_first_format_opens_whole(site, then):
+    # With no worker and no write, nothing is retired or trained, whether or not this release can read the models.
+    client = site.client(site.serve("--no-worker").base_url, then["key"])
+    for path, reply in then["replies"].items():
+        if path != RECOMPUTED:
+            assert_holds(ok(client.get(path)), reply)
+
+
+@pytest.mark.parametrize("damaged", [False, True], ids=["models as stored", "models damaged"])
+def test_the_first_format_forecasts_from_the_first_poll_and_goes_on(site, then, damaged):
+    if damaged:
+        sql(site, "UPDATE models SET arrays = substr(arrays, 1, 100)")
     client = site.client(site.serve().base_url, then["key"])
 
-    # With `explain`, forecasts are worked out again from the stored models.
-    assert "/predict?explain=true" in then["replies"]
-    for path, reply in then["replies"].items():
-        assert_holds(ok(client.get(path)), reply)
+    def forecasts(path):
+        rows = ok(client.get(path))
+        assert len(rows) == len(then["replies"]["/predict"])
+        assert all(row["model"] and row["value"] is not None for row in rows)
+        return rows
+
+    forecasts("/predict")
+    forecasts("/predict?level=0.5")
+    # Only a model that can be read explains its forecasts. Nothing has been written to ask for one.
+    wait_for(lambda: all(row["contributions"] for row in forecasts(RECOMPUTED)))
+
+    # Every summary is still there, behind those of any new models.
+    for stream in then["replies"]["/streams"]:
+        path = f"/streams/{stream['name']}/models"
+        summaries = [{name: model[name] for name in model.keys() - {"active"}} for model in then["replies"][path]]
+        assert_holds(ok(client.get(path))[-len(summaries) :], summaries)
 
     assert ok(client.post("/streams/kiln/assays", json={"samples": [sample(0, CaO=11.3)]}))["stored"] == 1
+    assert forecasts("/predict")[0]["last_value"] == 11.3
     ok(client.post("/streams/kiln/retrain"))
     wait_for(lambda: not ok(client.get("/streams/kiln"))["training_due"])

@@ -7,7 +7,7 @@ from itertools import pairwise
 import psutil
 import psycopg
 
-from app.service.training import attempts as training
+from app.service.training import attempts
 from app.storage.database import Database
 from tests.harness import is_running, ok, sample, wait_for
 from tests.operations.watching import events, freeze_in_training, loaded_stream, slow_stream, sql
@@ -55,13 +55,13 @@ def test_a_frozen_worker_on_sqlite_is_replaced(sqlite_site):
 def test_a_late_training_replaces_no_newer_model_and_reports_no_failure(site):
     stream = loaded_stream(site.serve("--no-worker"), ending=1)
     with closing(Database(site.url)) as database:
-        begun = training.begin(database, stream.name)
-        late = training.fit(database, stream.name)
+        begun = attempts.begin(database, stream.name)
+        late = attempts.fit(database, stream.name)
         revision = stream.post(sample(0, CaO=11.0))["revision"]
         ok(stream.client.post(f"{stream.path}/retrain"))
-        training.train_if_due(database, stream.name)
-        assert not training.publish(database, late)
-        training.give_up(database, begun, "It took too long.")
+        attempts.train_if_due(database, stream.name)
+        assert not attempts.publish(database, late)
+        attempts.give_up(database, begun, "It took too long.")
     assert [model["revision"] for model in stream.get("models")] == [revision]
     assert sql(site, "SELECT failure FROM streams") == [(None,)]
 

@@ -4,13 +4,13 @@ import hashlib
 import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal, cast
 
 from app.service.errors import Refusal
-from app.service.streams.declaring import check_name
-from app.service.streams.settings import MAX_NAME_LENGTH
+from app.service.streams.settings import MAX_NAME_LENGTH, check_stream_name
 from app.storage import keys
 from app.storage.database import Database
+from app.storage.keys import KeyRow
 from app.times import now
 
 Scope = Literal["read", "write", "admin"]
@@ -33,6 +33,17 @@ class Key:
             raise Refusal("forbidden", "Your key is limited to other streams.")
 
 
+@dataclass
+class KeyInfo:
+    name: str
+    scope: Scope
+    streams: list[str] | None
+
+
+def describe(key: Key) -> KeyInfo:
+    return KeyInfo(key.name, key.scope, None if key.streams is None else sorted(key.streams))
+
+
 def digest(secret: bytes) -> str:
     return hashlib.sha256(secret).hexdigest()
 
@@ -46,7 +57,7 @@ def create(database: Database, name: str | None, scope: Scope, streams: Sequence
     name = f"{scope}-{secrets.token_hex(3)}" if name is None else name
     if not 0 < len(name) <= MAX_NAME_LENGTH or not name.isprintable():
         raise Refusal("invalid", f"A key's name is 1 to {MAX_NAME_LENGTH} printable characters.")
-    secret, limited_to = new_secret(), [check_name(stream) for stream in streams]
+    secret, limited_to = new_secret(), [check_stream_name(stream) for stream in streams]
     with database.writing() as connection:
         if not keys.add(connection, name, digest(secret.encode()), scope, limited_to or None, now()):
             raise Refusal("conflict", f"A key named “{name}” exists, or did once. Choose another name.")
@@ -69,7 +80,7 @@ def revoke(database: Database, name: str) -> None:
             raise Refusal("not-found", f"No key named “{name}” is in force.")
 
 
-def every(database: Database) -> list[Any]:
+def every(database: Database) -> list[KeyRow]:
     with database.reading() as connection:
         return keys.every(connection)
 
@@ -85,5 +96,5 @@ def find(database: Database, key_digest: str) -> Key | None:
     return _key(row) if row else None
 
 
-def _key(row: Any) -> Key:
-    return Key(row.name, row.scope, None if row.streams is None else frozenset(row.streams))
+def _key(row: KeyRow) -> Key:
+    return Key(row.name, cast(Scope, row.scope), None if row.streams is None else frozenset(row.streams))

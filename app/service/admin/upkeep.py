@@ -6,8 +6,9 @@ from collections.abc import Callable
 from contextlib import closing, suppress
 from pathlib import Path
 
+from app.service.streams import catalog
 from app.service.streams.transaction import changing
-from app.storage import forecasts, streams
+from app.storage import forecasts
 from app.storage.database import Database, DiskFull, StorageError, sqlite_url
 from app.storage.schema import migrate, stored_version
 from app.storage.transfer import copy_all, is_empty, is_sound
@@ -59,8 +60,6 @@ def _check_backup(source: Database, file: Path) -> None:
 
 
 def prune_record(database: Database, keep_days: int) -> None:
-    with database.reading() as connection:
-        names = list(streams.versions(connection))
-    for name in names:
-        with changing(database, name) as ledger:
-            forecasts.drop_before(ledger.connection, ledger.row.id, now() - keep_days * DAY)
+    for name in catalog.names(database):
+        with changing(database, name) as stream:
+            forecasts.drop_before(stream.connection, stream.id, now() - keep_days * DAY)

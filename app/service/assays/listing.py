@@ -1,43 +1,76 @@
 """List a stream's assays, oldest first, reading only as far as the caller does."""
 
 from collections.abc import Iterator
-from typing import Any
+from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
+from numpy.typing import NDArray
 
-from app.labfiles import QUALIFIERS, QUALITIES, Series
+from app.labfiles import QUALIFIERS, QUALITIES, Qualifier, Quality
 from app.service.assays import flags
-from app.service.streams.transaction import Ledger, newest_versions, within
+from app.service.assays.values import within
+from app.service.assays.versions import as_series, standing
+from app.service.replies import IsoTime
+from app.service.streams.transaction import StreamTransaction
 from app.storage import streams
 from app.storage.assays import Versions
 from app.times import iso
 
-Row = dict[str, Any]
+
+@dataclass
+class _Value:
+    time: IsoTime
+    variable: str
+    value: float
+    qualifier: Qualifier | None
+    quality: Quality
 
 
-def current_values(ledger: Ledger, variable: str | None, start: int, end: int, about: int) -> Iterator[Row]:
-    for chunk in _chunks(ledger, variable, start, end, about):
-        newest = {name: newest_versions(versions) for name, versions in chunk.items()}
-        standing = {name: versions[~versions["withdrawn"]] for name, versions in newest.items()}
-        codes = {name: _flag_codes(ledger, name, versions) for name, versions in standing.items()}
-        for name, place, row, (_, received_at, _, _) in _in_order(ledger, standing):
-            yield row | {"flag": codes[name][place], "received_at": received_at}
+@dataclass
+class Assay(_Value):
+    flag: Literal[flags.Code, "excluded"] | None
+    received_at: IsoTime
 
 
-def every_version(ledger: Ledger, variable: str | None, start: int, end: int, about: int) -> Iterator[Row]:
-    for chunk in _chunks(ledger, variable, start, end, about):
-        for _, _, row, (revision, received_at, sender, withdrawn) in _in_order(ledger, chunk):
-            yield row | {"withdrawn": withdrawn, "revision": revision, "received_at": received_at, "sender": sender}
+@dataclass
+class AssayVersion(_Value):
+    withdrawn: bool
+    revision: int
+    received_at: IsoTime
+    sender: str
 
 
-def _chunks(ledger: Ledger, variable: str | None, start: int, end: int, about: int) -> Iterator[dict[str, Versions]]:
+def current_values(
+    stream: StreamTransaction, variable: str | None, start: int, end: int, about: int
+) -> Iterator[Assay]:
+    for chunk in _chunks(stream, variable, start, end, about):
+        current = {name: standing(versions) for name, versions in chunk.items()}
+        codes = np.concatenate([_flag_codes(stream, name, versions) for name, versions in current.items()])
+        order, versions = _in_order(stream, current)
+        for each, flag in zip(versions, codes[order], strict=True):
+            yield Assay(each.time, each.variable, each.value, each.qualifier, each.quality, flag, each.received_at)
+
+
+def every_version(
+    stream: StreamTransaction, variable: str | None, start: int, end: int, about: int
+) -> Iterator[AssayVersion]:
+    for chunk in _chunks(stream, variable, start, end, about):
+        _, versions = _in_order(stream, chunk)
+        yield from versions
+
+
+def _chunks(
+    stream: StreamTransaction, variable: str | None, start: int, end: int, about: int
+) -> Iterator[dict[str, Versions]]:
     """Every variable's versions over one stretch of time after another, `about` so many in each."""
-    names = ledger.chosen(variable)
+    names = stream.settings.chosen(variable)
     least, shares = about // len(names) + 2, dict.fromkeys(names, 0)
     while start < end:
         read: dict[str, Versions] = {}
         for share in set(shares.values()):
-            read |= ledger.read([name for name in names if shares[name] == share], start, end, least + share)
+            alike = [name for name in names if shares[name] == share]
+            read |= stream.values.versions(alike, start, end, least + share)
         # The limit may have cut between two versions of one value, so a full read's last time is read again.
         until = min((int(read[n]["time"][-1]) for n in names if len(read[n]) == least + shares[n]), default=end)
         if until == start:
@@ -50,31 +83,28 @@ def _chunks(ledger: Ledger, variable: str | None, start: int, end: int, about: i
         start, shares = until, {name: about * len(chunk[name]) // total for name in names}
 
 
-def _flag_codes(ledger: Ledger, name: str, versions: Versions) -> list[str | None]:
-    series = Series(versions["time"], versions["value"], versions["qualifier"], versions["quality"])
+def _flag_codes(stream: StreamTransaction, name: str, versions: Versions) -> NDArray[np.object_]:
+    """One for each value, or None. Of several flags, the last that is set here shows."""
     codes = np.full(len(versions), None, dtype=object)
-    for code, flagged in (
-        {"excluded": within(series.time, ledger.excluded)} | flags.of_values(ledger, name, series)
-    ).items():
+    codes[within(versions["time"], stream.excluded)] = "excluded"
+    for code, flagged in flags.of_values(stream, name, as_series(versions)).items():
         codes[flagged] = code
-    return list(codes)
+    return codes
 
 
-def _in_order(ledger: Ledger, chunk: dict[str, Versions]) -> Iterator[tuple[str, int, Row, tuple[int, str, str, bool]]]:
+def _in_order(stream: StreamTransaction, chunk: dict[str, Versions]) -> tuple[NDArray[np.intp], Iterator[AssayVersion]]:
+    """The variables' versions merged by time, and the place that each had when they stood end to end."""
     merged = np.concatenate(list(chunk.values()))
-    owners = [(name, place) for name, versions in chunk.items() for place in range(len(versions))]
-    receipts = streams.receipts(ledger.connection, ledger.row.id, np.unique(merged["revision"]).tolist())
     order = np.argsort(merged["time"], kind="stable")
-    for index, (time, revision, value, qualifier, quality, withdrawn) in zip(
-        order.tolist(), merged[order].tolist(), strict=True
-    ):
-        name, place = owners[index]
-        at, sender = receipts[revision]
-        row = {
-            "time": iso(time),
-            "variable": name,
-            "value": value,
-            "qualifier": QUALIFIERS[qualifier],
-            "quality": QUALITIES[quality],
-        }
-        yield name, place, row, (revision, iso(at), sender, withdrawn)
+    names = np.repeat(np.array(list(chunk), dtype=object), [len(versions) for versions in chunk.values()])
+    logged = streams.times_and_senders(stream.connection, stream.id, np.unique(merged["revision"]).tolist())
+
+    def rows() -> Iterator[AssayVersion]:
+        for name, version in zip(names[order], merged[order].tolist(), strict=True):
+            time, revision, value, qualifier, quality, withdrawn = version
+            at, sender = logged[revision]
+            yield AssayVersion(
+                iso(time), name, value, QUALIFIERS[qualifier], QUALITIES[quality], withdrawn, revision, iso(at), sender
+            )
+
+    return order, rows()

@@ -1,55 +1,48 @@
-"""How accurate a stream's forecasts have been, and what its models kept."""
+"""How accurate a stream's forecasts have been."""
 
-from typing import Any
+from dataclasses import dataclass
+from typing import Literal
 
-from app.forecasting.scores import score
 from app.service.forecasts import record
-from app.service.streams.transaction import Ledger
-from app.storage import forecasts, models
-from app.times import FAR_FUTURE, FAR_PAST, iso
+from app.service.streams.transaction import StreamTransaction
+from app.service.training.summaries import Figures, StepScores, figures_of, model_reports
+from app.storage import forecasts
+from app.times import FAR_FUTURE, FAR_PAST
 
-FIGURES = ("count", "mae", "rmse", "bias", "coverage", "last_value_mae", "last_value_rmse")
+
+@dataclass
+class _Subject:
+    variable: str
+    horizon: int
+    source: Literal["live", "held_out"]
 
 
-def accuracy(ledger: Ledger, variable: str | None, start: int, end: int) -> list[dict[str, Any]]:
+@dataclass
+class Accuracy(Figures, _Subject):
+    """One target's errors at one horizon."""
+
+
+def accuracy(stream: StreamTransaction, variable: str | None, start: int, end: int) -> list[Accuracy]:
     """By target and horizon. While the record is too young to have any figures, the model's held-out ones stand in."""
-    rows, horizons = [], ledger.settings.horizon
-    for target in (name for name in ledger.chosen(variable) if name in ledger.settings.targets):
-        kept = record.of_period(ledger, target, start, end)
-        origins = forecasts.origins(ledger.connection, ledger.ids[target], FAR_PAST, FAR_FUTURE, horizons + 1)
-        young = model_history(ledger, target, None, True, 1) if len(origins) <= horizons else []
-        held_out = {scores["horizon"]: scores for model in young for scores in model["scores"]}
-        for horizon in range(1, horizons + 1):
-            some = kept.where(kept.forecast["horizon"] == horizon)
-            made = some.forecast
-            figures, source = (
-                vars(score(some.actual, made["value"], some.last_value, made["lower"], made["upper"])),
-                "live",
-            )
-            if not figures["count"] and horizon in held_out:
-                figures, source = held_out[horizon], "held_out"
-            rows.append({"variable": target, "horizon": horizon, "source": source} | _with_skill(figures))
+    settings, rows = stream.settings, []
+    for target in (name for name in settings.chosen(variable) if name in settings.targets):
+        recorded = record.read_period(stream, target, start, end)
+        held_out = _held_out(stream, target) if _record_is_young(stream, target) else {}
+        for horizon in range(1, settings.horizon + 1):
+            live = recorded.at_horizon(horizon).scores()
+            if not live.count and horizon in held_out:
+                rows.append(Accuracy(target, horizon, "held_out", **figures_of(held_out[horizon])))
+            else:
+                rows.append(Accuracy(target, horizon, "live", **figures_of(live)))
     return rows
 
 
-def model_history(
-    ledger: Ledger, variable: str | None, before: int | None, only_active: bool, limit: int
-) -> list[dict[str, Any]]:
-    names = {ledger.ids[name]: name for name in ledger.chosen(variable)}
-    return [
-        {
-            "id": row.id,
-            "variable": names[row.variable_id],
-            "active": bool(row.active),
-            "trained_at": iso(row.trained_at),
-            "revision": row.revision,
-            **{name: row.summary[name] for name in ("method", "rows", "candidates", "inputs")},
-            "scores": [{"horizon": scores["horizon"]} | _with_skill(scores) for scores in row.summary["scores"]],
-        }
-        for row in models.newest_first(ledger.connection, names, before, only_active, limit)
-    ]
+def _record_is_young(stream: StreamTransaction, target: str) -> bool:
+    """It has too few origins for the last horizon to have met an assay."""
+    horizon, id = stream.settings.horizon, stream.variable_ids[target]
+    return len(forecasts.origins(stream.connection, id, FAR_PAST, FAR_FUTURE, horizon + 1)) <= horizon
 
 
-def _with_skill(figures: dict[str, Any]) -> dict[str, Any]:
-    skill = 1 - figures["mae"] / figures["last_value_mae"] if figures["last_value_mae"] else None
-    return {name: figures[name] for name in FIGURES} | {"skill": skill}
+def _held_out(stream: StreamTransaction, target: str) -> dict[int, StepScores]:
+    active = model_reports(stream, target, before=None, only_active=True, limit=1)
+    return {scores.horizon: scores for model in active for scores in model.scores}

@@ -1,149 +1,133 @@
-"""The live record: forecasts kept as issued, and joined to their assays when they are read."""
+"""The record: forecasts kept as issued, and joined to their assays when they are read."""
 
-from collections.abc import Iterator
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from app.forecasting.grid import Ints
+from app.forecasting.grid import Grid, Ints
 from app.forecasting.history import Floats
-from app.service.forecasts.current import Outlook
-from app.service.streams.transaction import Ledger
+from app.forecasting.scores import Scores, score
+from app.service.forecasts.current import CurrentForecast
+from app.service.forecasts.snapshot import Snapshot
+from app.service.streams.settings import StreamSettings
+from app.service.streams.transaction import StreamTransaction
 from app.storage import forecasts
-from app.times import FAR_PAST, iso
+from app.storage.forecasts import HORIZON, RecordRow
 
 SKILL_SLOTS = 100
-ORIGINS_AT_ONCE, ROWS_AT_ONCE = 500, 20_000
 
 
 @dataclass(frozen=True)
 class Record:
-    """One target's forecasts, an entry for each origin and horizon."""
+    """Some of one target's recorded forecasts. Each array has an entry for each origin and horizon."""
 
     origin: Ints
     model: Ints
     issued_at: Ints
     last_value: Floats
-    forecast: NDArray[np.void]  # of forecasts.HORIZON
+    forecast: NDArray[np.void]  # of HORIZON
     actual: Floats  # NaN until it is known
 
     def where(self, chosen: NDArray[np.bool_]) -> "Record":
         return Record(*(column[chosen] for column in vars(self).values()))
 
+    def for_times(self, start: int, end: int) -> "Record":
+        return self.where((self.forecast["time"] >= start) & (self.forecast["time"] < end))
 
-def keep(ledger: Ledger, outlooks: dict[str, Outlook]) -> None:
-    """Record each forecast, unless one from the same origin is there already."""
-    grid, rows = ledger.settings.grid, []
-    for target, outlook in outlooks.items():
-        if outlook.model is None or outlook.origin is None:
-            continue
-        horizons = np.empty(len(outlook.values), forecasts.HORIZON)
-        horizons["horizon"] = np.arange(1, len(horizons) + 1)
-        slots = grid.slot(outlook.origin) + np.arange(1, len(horizons) + 2)
-        bounds = grid.starts(slots)
-        horizons["time"], horizons["start"], horizons["end"] = grid.times(slots[:-1]), bounds[:-1], bounds[1:]
-        horizons["value"], horizons["p_off_spec"] = np.array([outlook.values, outlook.p_off_spec], dtype=float)
-        horizons["lower"], horizons["upper"] = np.array([outlook.lower, outlook.upper], dtype=float)
-        # After a withdrawal the origin moves back, to before assays that were known. Those are no forecasts.
-        known = ledger.times_known(target, int(bounds[0]), int(bounds[-1]))
-        unknown = np.diff(np.searchsorted(known, bounds)) == 0
-        ledger.row.reach = max(ledger.row.reach, int(horizons["time"][-1]) - outlook.origin)
-        rows.append(
-            {
-                "variable_id": ledger.ids[target],
-                "origin": outlook.origin,
-                "model_id": outlook.model,
-                "issued_at": outlook.issued_at,
-                "last_value": outlook.last_value,
-                "horizons": horizons[unknown].tobytes(),
-            }
-        )
-    forecasts.keep_first(ledger.connection, rows)
+    def at_horizon(self, horizon: int) -> "Record":
+        return self.where(self.forecast["horizon"] == horizon)
+
+    def scores(self) -> Scores:
+        made = self.forecast
+        return score(self.actual, made["value"], self.last_value, made["lower"], made["upper"])
 
 
-def of_origins(ledger: Ledger, target: str, start: int, end: int, limit: int = 2**31 - 1) -> Record:
-    rows = forecasts.between(ledger.connection, ledger.ids[target], start, end, limit)
+@dataclass(frozen=True)
+class RecentRecord:
+    """What issuing a target's forecast needs of its record."""
+
+    before_origin: Record
+    times_known_ahead: Ints  # of the target's values after the origin, which are withdrawn, bad or impossible
+
+
+def read_origins(stream: StreamTransaction, target: str, start: int, end: int) -> Record:
+    """The forecasts from the origins from `start` up to `end`."""
+    rows = forecasts.between(stream.connection, stream.variable_ids[target], start, end)
     origins, models, issued, last_values, packed = zip(*rows, strict=True) if rows else [()] * 5
-    counts = np.fromiter(map(len, packed), np.int64) // forecasts.HORIZON.itemsize
-    forecast = np.frombuffer(b"".join(packed), forecasts.HORIZON)
+    counts = np.fromiter(map(len, packed), np.int64) // HORIZON.itemsize
+    forecast = np.frombuffer(b"".join(packed), HORIZON)
     origin, model, issued_at = np.repeat(np.array([origins, models, issued], dtype=np.int64), counts, axis=1)
     last_value = np.repeat(np.array(last_values, dtype=float), counts)
-    return Record(origin, model, issued_at, last_value, forecast, _actuals(ledger, target, forecast))
+    return Record(origin, model, issued_at, last_value, forecast, _read_actuals(stream, target, forecast))
 
 
-def _actuals(ledger: Ledger, target: str, forecast: NDArray[np.void]) -> Floats:
+def read_period(stream: StreamTransaction, target: str, start: int, end: int) -> Record:
+    """The forecasts for the times from `start` up to `end`."""
+    return read_origins(stream, target, start - stream.issued.furthest_ahead, end).for_times(start, end)
+
+
+def read_recent(stream: StreamTransaction, snapshot: Snapshot) -> dict[str, RecentRecord]:
+    """For each target that has an origin."""
+    grid, horizon, recent = snapshot.settings.grid, snapshot.settings.horizon, {}
+    for target in snapshot.targets:
+        if target.history is not None:
+            slot = target.history.origin(target.name)
+            origin = grid.time(slot)
+            recent[target.name] = RecentRecord(
+                read_origins(stream, target.name, origin - SKILL_SLOTS * grid.interval, origin),
+                stream.values.times_known(target.name, grid.start(slot + 1), grid.start(slot + horizon + 1)),
+            )
+    return recent
+
+
+def _read_actuals(stream: StreamTransaction, target: str, forecast: NDArray[np.void]) -> Floats:
+    """The mean of the usable assays in each forecast's slot."""
     if not len(forecast):
         return np.empty(0)
-    times, values = ledger.usable(target, int(forecast["start"].min()), int(forecast["end"].max()))
+    times, values = stream.values.usable(target, int(forecast["start"].min()), int(forecast["end"].max()))
     bounds = np.searchsorted(times, np.column_stack([forecast["start"], forecast["end"]]))
     sums = np.add.reduceat(np.append(values, 0), bounds.ravel())[::2]
     counts = bounds[:, 1] - bounds[:, 0]
     return np.where(counts > 0, sums / np.maximum(counts, 1), np.nan)
 
 
-def of_period(ledger: Ledger, target: str, start: int, end: int) -> Record:
-    """The forecasts for times from `start` up to `end`."""
-    record = of_origins(ledger, target, start - ledger.row.reach, end)
-    return record.where((record.forecast["time"] >= start) & (record.forecast["time"] < end))
+def live_skill(recent: RecentRecord) -> float | None:
+    return recent.before_origin.at_horizon(1).scores().skill
 
 
-def recent_skill(ledger: Ledger, target: str, origin: int | None) -> float | None:
-    """One step ahead: 0 is no better than repeating the last value, and 1 is perfect."""
-    if origin is None:
-        return None
-    record = of_origins(ledger, target, origin - SKILL_SLOTS * ledger.settings.grid.interval, origin)
-    scored = record.where((record.forecast["horizon"] == 1) & np.isfinite(record.actual))
-    naive = np.abs(scored.actual - scored.last_value).sum()
-    return float(1 - np.abs(scored.actual - scored.forecast["value"]).sum() / naive) if naive else None
+def new_rows(
+    snapshot: Snapshot, current: Mapping[str, CurrentForecast], recent: Mapping[str, RecentRecord]
+) -> dict[str, RecordRow]:
+    """A row for each forecast that an active model has just made. A fallback is no model's work, and gets none."""
+    rows = {}
+    for target in snapshot.targets:
+        made = current[target.name]
+        if target.active and made.model is not None and made.origin is not None and made.last_value is not None:
+            horizons = _horizons(made, made.origin, snapshot.settings.grid, recent[target.name].times_known_ahead)
+            rows[target.name] = RecordRow(made.origin, made.model, made.issued_at, made.last_value, horizons.tobytes())
+    return rows
 
 
-def listing(
-    ledger: Ledger, variable: str | None, start: int, end: int, horizon: int | None, first_origin: int = FAR_PAST
-) -> Iterator[dict[str, Any]]:
-    """The forecasts for times from `start` up to `end`, by origin, variable and horizon."""
-    first_origin = max(first_origin, start - ledger.row.reach)
-    names = ledger.chosen(variable)
-    while names:
-        most = min(ROWS_AT_ONCE // (len(names) * ledger.settings.horizon) + 1, ORIGINS_AT_ONCE)
-        pages = {
-            name: forecasts.origins(ledger.connection, ledger.ids[name], first_origin, end, most) for name in names
-        }
-        names = [name for name in names if pages[name]]
-        # Stop where the first full page ends, so that no variable runs ahead of another.
-        until = min((pages[name][-1] + 1 for name in names if len(pages[name]) == most), default=end)
-        rows: list[tuple[int, dict[str, Any]]] = []
-        for name in names:
-            record = of_origins(ledger, name, first_origin, until)
-            chosen = (record.forecast["time"] >= start) & (record.forecast["time"] < end)
-            rows += _rows(
-                name, record.where(chosen if horizon is None else chosen & (record.forecast["horizon"] == horizon))
-            )
-        rows.sort(key=lambda row: row[0])
-        yield from (row for _, row in rows)
-        first_origin = until
+def _horizons(made: CurrentForecast, origin: int, grid: Grid, times_known: Ints) -> NDArray[np.void]:
+    horizons = np.empty(len(made.values), HORIZON)
+    horizons["horizon"] = np.arange(1, len(horizons) + 1)
+    slots = grid.slot(origin) + np.arange(1, len(horizons) + 2)
+    bounds = grid.starts(slots)
+    horizons["time"], horizons["start"], horizons["end"] = grid.times(slots[:-1]), bounds[:-1], bounds[1:]
+    horizons["value"], horizons["p_off_spec"] = np.array([made.values, made.p_off_spec], dtype=float)
+    horizons["lower"], horizons["upper"] = np.array([made.lower, made.upper], dtype=float)
+    # After a withdrawal the origin moves back, to before assays that were known. Those are no forecasts.
+    return horizons.compress(np.diff(np.searchsorted(times_known, bounds)) == 0)
 
 
-def _rows(name: str, record: Record) -> Iterator[tuple[int, dict[str, Any]]]:
-    for origin, model, issued_at, last_value, forecast, actual in zip(
-        *(column.tolist() for column in vars(record).values()), strict=True
-    ):
-        horizon, time, _, _, value, lower, upper, p_off_spec = forecast
-        yield (
-            origin,
-            {
-                "variable": name,
-                "origin": iso(origin),
-                "last_value": last_value,
-                "horizon": horizon,
-                "time": iso(time),
-                "value": value,
-                "lower": lower if lower == lower else None,
-                "upper": upper if upper == upper else None,
-                "p_off_spec": p_off_spec if p_off_spec == p_off_spec else None,
-                "actual": actual if actual == actual else None,
-                "model": model,
-                "issued_at": iso(issued_at),
-            },
-        )
+def furthest_ahead(settings: StreamSettings, rows: Mapping[str, RecordRow]) -> int:
+    """The longest time from one of these origins to its last horizon."""
+    grid, origins = settings.grid, {row.origin for row in rows.values()}
+    return max((grid.time(grid.slot(origin) + settings.horizon) - origin for origin in origins), default=0)
+
+
+def keep(stream: StreamTransaction, rows: Mapping[str, RecordRow]) -> None:
+    """Only the first forecast from each origin is kept."""
+    forecasts.keep_first(stream.connection, {stream.variable_ids[target]: row for target, row in rows.items()})

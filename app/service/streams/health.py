@@ -3,10 +3,9 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from app.service.forecasts.current import Outlook
-from app.service.streams.settings import StreamSettings
-from app.storage.streams import StreamRow
-from app.times import FAR_FUTURE, MINUTE, iso, milliseconds
+from app.service.forecasts.doubts import FORECAST_FAILED
+from app.service.streams.state import StreamState
+from app.times import FAR_FUTURE, MINUTE, SECOND, iso, milliseconds
 
 Status = Literal["warming_up", "stale", "degraded", "ok"]
 STATUSES: tuple[Status, ...] = ("warming_up", "stale", "degraded", "ok")  # the first that applies is shown
@@ -34,32 +33,33 @@ class Health:
         return (troubles[0].status, " ".join(each.message for each in troubles)) if troubles else ("ok", None)
 
 
-def assess(
-    row: StreamRow, settings: StreamSettings, outlooks: dict[str, Outlook], now: int, database_away: bool
-) -> Health:
+def assess(state: StreamState, now: int) -> Health:
     troubles, deadlines = [], [FAR_FUTURE]
-    for target, outlook in outlooks.items():
-        if outlook.model is None:
-            count = outlook.assays_needed
+    for target, forecast in state.forecasts.items():
+        if forecast.model is None and FORECAST_FAILED not in forecast.doubts:
+            count = forecast.assays_needed
             need = f"needs {count} more assay{'s' * (count > 1)} for a model" if count else "is waiting for its model"
             troubles.append(Trouble("warming_up", "warming_up", target, f"{target} {need}."))
-        if outlook.origin is not None and outlook.usual_gap is not None:
-            given = settings.by_name[target].stale_after
-            stale_at = outlook.origin + (milliseconds(given) if given else USUAL_GAPS_TO_STALE * outlook.usual_gap) + 1
+        if forecast.origin is not None and forecast.usual_gap is not None:
+            given = state.settings.by_name[target].stale_after
+            stale_at = (
+                forecast.origin + (milliseconds(given) if given else USUAL_GAPS_TO_STALE * forecast.usual_gap) + 1
+            )
             deadlines.append(stale_at)
             if now >= stale_at:
-                message = f"The lab is late: the last assay of {target} is for {iso(outlook.origin)}."
+                message = f"The lab is late: the last assay of {target} is for {iso(forecast.origin)}."
                 troubles.append(Trouble("stale", "lab_late", target, message))
-        troubles += [Trouble("degraded", code, target, message) for code, message in outlook.doubts.items()]
+        troubles += [Trouble("degraded", code, target, message) for code, message in forecast.doubts.items()]
 
-    if row.failure is not None:
-        troubles.append(Trouble("degraded", "training_failed", None, f"Training failed. {row.failure}"))
-    elif row.asked_at is not None:
-        deadlines.append(row.asked_at + OVERDUE_AFTER)
+    if state.schedule.failure is not None:
+        troubles.append(Trouble("degraded", "training_failed", None, f"Training failed. {state.schedule.failure}"))
+    elif state.schedule.asked_at is not None:
+        deadlines.append(state.schedule.asked_at + OVERDUE_AFTER)
         if now >= deadlines[-1]:
-            message = f"Training is overdue: it has waited for a worker since {iso(row.asked_at // 1000 * 1000)}."
+            since = iso(state.schedule.asked_at // SECOND * SECOND)
+            message = f"Training is overdue: it has waited for a worker since {since}."
             troubles.append(Trouble("degraded", "training_overdue", None, message))
-    if database_away:
+    if state.database_away:
         message = "The database is away, so these are the last forecasts known."
         troubles.append(Trouble("degraded", "database_away", None, message))
     troubles.sort(key=lambda trouble: STATUSES.index(trouble.status))

@@ -2,8 +2,9 @@
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 from datetime import datetime, time, timedelta
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 from zoneinfo import available_timezones
 
@@ -151,11 +152,24 @@ class StreamSettings(BaseModel):
             raise refuse_field("not-found", "variable", f"There is no variable “{name}”.", "Use its declared name.")
         return self.by_name[name]
 
-    def basis(self, names: list[str]) -> object:
+    def chosen(self, variable: str | None) -> list[str]:
+        """The names that a request's `variable` filter selects."""
+        return list(self.by_name) if variable is None else [self.variable(variable).name]
+
+    def basis(self, names: Sequence[str]) -> object:
         """All that a model of these variables depends on. If it changes, the model no longer fits the stream."""
         fields = {"name", "role", "min", "max", "missing_values", "retired"}
         variables = [self.by_name[name].model_dump(include=fields) for name in names if name in self.by_name]
         return self.grid, self.horizon, self.method, self.bins, variables
+
+
+def check_stream_name(name: str) -> str:
+    if not 0 < len(name) <= MAX_NAME_LENGTH or not name.isprintable() or name != name.strip():
+        fix = f"Use 1 to {MAX_NAME_LENGTH} printable characters, with no space at either end."
+        raise refuse_field("invalid", "stream", "That is not a name for a stream.", fix)
+    if "/" in name or name in (".", ".."):
+        raise refuse_field("invalid", "stream", "A stream's name must fit in a URL path.", "Leave out the slash.")
+    return name
 
 
 def parse_settings(document: Any) -> StreamSettings:
@@ -163,6 +177,11 @@ def parse_settings(document: Any) -> StreamSettings:
         return StreamSettings.model_validate(document)
     except ValidationError as error:
         raise refuse_invalid(error.errors()) from None
+
+
+@lru_cache(maxsize=4096)
+def stored_settings(document: str) -> StreamSettings:
+    return StreamSettings.model_validate_json(document)
 
 
 def patched(settings: StreamSettings, changes: dict[str, Any]) -> StreamSettings:

@@ -2,29 +2,38 @@
 
 import logging
 import time
-from collections.abc import Iterator
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 
 from app.forecasting import History, Model, assays_needed, train
 from app.service.forecasts.issuing import issue
-from app.service.streams.transaction import Ledger, changing, stored_settings, viewing
-from app.service.training import schedule
-from app.storage import models, streams
+from app.service.streams.settings import StreamSettings
+from app.service.streams.state import StreamState
+from app.service.streams.transaction import StreamTransaction, changing, viewing
+from app.service.training import models, schedule, windows
+from app.storage import streams
 from app.storage.database import Database, Unavailable
-from app.storage.streams import StreamRow
 from app.times import now
 
 log = logging.getLogger(__name__)
 
-STOPPED = "The worker stopped in the middle of it."
+
+@dataclass(frozen=True)
+class Attempt:
+    stream: str
+    number: int  # since the last training that succeeded
+    trainings_asked: int  # when it began
 
 
 @dataclass
-class Training:
-    seen: StreamRow  # the stream as it was in the snapshot
-    models: dict[str, Model | None] = field(default_factory=dict)  # None where the data is not enough
+class Outcome:
+    seen: StreamState  # the stream as it was when its history was read
+    models: dict[str, Model | None] = field(default_factory=dict)  # None where the assays are too few
     failures: list[str] = field(default_factory=list)
     seconds: float = 0.0
+
+
+def ask_now(stream: StreamTransaction) -> None:
+    stream.schedule = schedule.ask_at_once(stream.schedule, now())
 
 
 def due_streams(database: Database) -> list[str]:
@@ -33,98 +42,80 @@ def due_streams(database: Database) -> list[str]:
 
 
 def train_if_due(database: Database, name: str) -> None:
-    if begun := begin(database, name):
-        carry_out(database, begun)
+    if attempt := begin(database, name):
+        carry_out(database, attempt)
 
 
-def begin(database: Database, name: str) -> StreamRow | None:
-    """Count the attempt as failed until it succeeds, so that a training which kills its worker backs off too."""
-    with changing(database, name) as ledger:
-        row = ledger.row
-        if not schedule.is_waiting(row) or row.retry_at > now():
+def begin(database: Database, name: str) -> Attempt | None:
+    """None if no training is due."""
+    with changing(database, name) as stream:
+        if not schedule.is_due(stream.schedule, now()):
             return None
-        if row.attempts and row.failure in (None, STOPPED):
-            row.failure, row.failures = STOPPED, row.failures + 1
-        row.attempts += 1
-        row.retry_at = now() + schedule.backoff(row.attempts)
-    return row
+        stream.schedule = schedule.begin(stream.schedule, now())
+    return Attempt(name, stream.schedule.attempts, stream.schedule.trainings_asked)
 
 
-def carry_out(database: Database, begun: StreamRow) -> None:
+def carry_out(database: Database, attempt: Attempt) -> None:
     try:
-        if not publish(database, fit(database, begun.name)):
-            log.info("training dropped as out of date", extra={"stream": begun.name})
+        if not publish(database, fit(database, attempt.stream)):
+            log.info("training dropped as out of date", extra={"stream": attempt.stream})
     except Unavailable:
         raise
     except Exception as error:
-        log.exception("training failed", extra={"stream": begun.name})
-        give_up(database, begun, _in_words(error))
+        log.exception("training failed", extra={"stream": attempt.stream})
+        give_up(database, attempt, _in_words(error))
 
 
-def give_up(database: Database, begun: StreamRow, reason: str) -> None:
+def give_up(database: Database, attempt: Attempt, reason: str) -> None:
     """Say why an attempt failed, unless another worker has done its work meanwhile."""
-    with changing(database, begun.name) as ledger:
-        if ledger.row.trainings_done < begun.trainings_asked:
-            _back_off(ledger.row, reason)
+    with changing(database, attempt.stream) as stream:
+        if stream.schedule.trainings_done < attempt.trainings_asked:
+            stream.schedule = schedule.fail(stream.schedule, reason, now())
 
 
-def _back_off(row: StreamRow, reason: str) -> None:
-    row.failure, row.failures = f"{reason[:500].rstrip('.')}.", row.failures + 1
-    row.retry_at = now() + schedule.backoff(max(row.attempts, 1))
+def fit(database: Database, name: str) -> Outcome:
+    """No lock is held meanwhile, so the stream goes on taking assays."""
+    started = time.perf_counter()
+    with viewing(database, name) as stream:
+        by_target = windows.read_all(stream)
+    outcome = Outcome(stream.stored_state())
+    for target, window in by_target.items():
+        try:
+            outcome.models[target] = _fit_target(stream.settings, target, window)
+        except Exception as error:  # one target's failure must not hold the others back
+            log.exception("training failed", extra={"stream": name, "variable": target})
+            outcome.failures.append(f"{target}: {_in_words(error)}")
+    outcome.seconds = time.perf_counter() - started
+    return outcome
+
+
+def publish(database: Database, outcome: Outcome) -> bool:
+    """False if the settings have changed meanwhile, or another worker has published the same or something newer."""
+    seen, asked = outcome.seen, outcome.seen.schedule.trainings_asked
+    with changing(database, seen.name) as stream:
+        if stream.schedule.trainings_done >= asked or stream.schedule.trained_revision > seen.revision:
+            return False
+        if seen.settings.basis(seen.settings.in_use) != stream.settings.basis(stream.settings.in_use):
+            stream.schedule = schedule.start_over(stream.schedule)
+            return False
+        models.retire(stream, outcome.models)
+        for model in filter(None, outcome.models.values()):
+            models.add(stream, model, seen.revision)
+        stream.schedule = schedule.note_published(stream.schedule, seen.revision, outcome.seconds)
+        if outcome.failures:
+            stream.schedule = schedule.fail(stream.schedule, "; ".join(outcome.failures), now())
+        else:
+            stream.schedule = schedule.succeed(stream.schedule, asked, now())
+        issue(stream)
+    log.info("trained", extra={"stream": seen.name, "revision": seen.revision, "seconds": round(outcome.seconds, 3)})
+    return True
+
+
+def _fit_target(settings: StreamSettings, target: str, window: History | None) -> Model | None:
+    if window is None or assays_needed(window, target, settings.horizon, settings.method):
+        return None
+    return train(window, target, settings.horizon, settings.method, settings.bins)
 
 
 def _in_words(error: Exception) -> str:
     return str(error).partition("\n")[0] or type(error).__name__
-
-
-def fit(database: Database, name: str) -> Training:
-    started = time.perf_counter()
-    with viewing(database, name) as ledger:
-        histories = dict(_histories(ledger))
-    training, settings = Training(ledger.row), ledger.settings
-    for target, history in histories.items():
-        try:
-            ready = history is not None and not assays_needed(history, target, settings.horizon, settings.method)
-            training.models[target] = (
-                train(history, target, settings.horizon, settings.method, settings.bins) if history and ready else None
-            )
-        except Exception as error:  # one target's failure must not hold the others back
-            log.exception("training failed", extra={"stream": name, "variable": target})
-            training.failures.append(f"{target}: {_in_words(error)}")
-    training.seconds = time.perf_counter() - started
-    return training
-
-
-def _histories(ledger: Ledger) -> Iterator[tuple[str, History | None]]:
-    by_origin: dict[int, History] = {}
-    for target in ledger.settings.targets:
-        origin = schedule.training_origin(ledger, target)
-        if origin is not None and origin not in by_origin:
-            by_origin[origin] = schedule.training_history(ledger, ledger.settings.in_use, origin)
-        yield target, None if origin is None else by_origin[origin]
-
-
-def publish(database: Database, training: Training) -> bool:
-    """False if the settings have changed meanwhile, or another worker has published the same or something newer."""
-    seen, then = training.seen, stored_settings(training.seen.settings)
-    with changing(database, seen.name) as ledger:
-        row, current = ledger.row, ledger.settings
-        if row.trainings_done >= seen.trainings_asked or row.trained_revision > seen.revision:
-            return False
-        if then.basis(then.in_use) != current.basis(current.in_use):
-            row.attempts, row.retry_at = 0, 0
-            return False
-        models.retire(ledger.connection, [ledger.ids[target] for target in training.models])
-        for target, model in training.models.items():
-            if model is not None:
-                summary = asdict(model.summary()) | {"method": current.method}
-                models.add(ledger.connection, ledger.ids[target], seen.revision, now(), summary, model.to_bytes())
-        row.trained_revision, row.training_seconds = seen.revision, training.seconds
-        if training.failures:
-            _back_off(row, "; ".join(training.failures))
-        else:
-            row.trainings_done, row.attempts, row.retry_at, row.failure = seen.trainings_asked, 0, 0, None
-            row.asked_at = now() if schedule.is_waiting(row) else None
-        issue(ledger)
-    log.info("trained", extra={"stream": seen.name, "revision": seen.revision, "seconds": round(training.seconds, 3)})
-    return True

@@ -178,10 +178,12 @@ def test_a_minute_tag_among_many_daily_assays_is_listed_in_few_reads(api, monkey
     stream = Stream(api, [*names, {"name": "feed", "role": "input"}])
     stream.post(*(sample(24 * day, **dict.fromkeys(names, day)) for day in range(3)))
     stream.post(*(sample(minute / 60, feed=minute) for minute in range(400)))
-    with closing(Database(api.site.url)) as database, viewing(database, stream.name) as ledger:
-        reads, read = [], ledger.read
-        monkeypatch.setattr(ledger, "read", lambda *arguments: reads.append(arguments) or read(*arguments))
-        rows = list(listing.every_version(ledger, None, FAR_PAST, FAR_FUTURE, about=100))
+    with closing(Database(api.site.url)) as database, viewing(database, stream.name) as transaction:
+        reads, read = [], transaction.values.versions
+        monkeypatch.setattr(
+            transaction.values, "versions", lambda *arguments: reads.append(arguments) or read(*arguments)
+        )
+        rows = [vars(row) for row in listing.every_version(transaction, None, FAR_PAST, FAR_FUTURE, about=100)]
     assert (len(rows), rows) == (460, stream.get("assays/history"))
     assert len(reads) < 20
 

@@ -6,7 +6,7 @@ from contextlib import closing
 import numpy as np
 import pytest
 
-from app.service.forecasts import record
+from app.service.forecasts import listing, record
 from app.service.streams.transaction import viewing
 from app.storage.database import Database
 from app.times import FAR_FUTURE, FAR_PAST
@@ -102,11 +102,11 @@ def test_the_record_pages_filters_and_exports(followed, monkeypatch):
     ]
 
     # However many targets and horizons there are, only about so many rows are held at once.
-    monkeypatch.setattr(record, "ROWS_AT_ONCE", 12)
-    held, read = [], record.of_origins
-    monkeypatch.setattr(record, "of_origins", lambda *arguments: held.append(read(*arguments)) or held[-1])
-    with closing(Database(followed.client.site.url)) as database, viewing(database, followed.name) as ledger:
-        assert list(record.listing(ledger, None, FAR_PAST, FAR_FUTURE, None)) == whole
+    monkeypatch.setattr(listing, "ROWS_AT_ONCE", 12)
+    held, read = [], record.read_origins
+    monkeypatch.setattr(record, "read_origins", lambda *arguments: held.append(read(*arguments)) or held[-1])
+    with closing(Database(followed.client.site.url)) as database, viewing(database, followed.name) as transaction:
+        assert list(map(vars, listing.recorded_forecasts(transaction, None, FAR_PAST, FAR_FUTURE, None))) == whole
     assert max(len(each.origin) for each in held) <= 12
 
 

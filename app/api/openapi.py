@@ -1,0 +1,51 @@
+"""What FastAPI cannot work out for the OpenAPI document by itself."""
+
+from typing import Any
+
+from fastapi import FastAPI
+from pydantic import TypeAdapter
+
+from app.api import problems, requests
+
+SCHEMAS = "#/components/schemas/"
+# A schema is named after its class. These have a shorter name in the API than the code can spare for them.
+PUBLIC_NAMES = {
+    "KeptLag": "Attribute",
+    "ModelReport": "Model",
+    "Problem": "Error",
+    "ProblemDocument": "Problem",
+    "StepScores": "Scores",
+}
+
+
+def complete(api: FastAPI) -> None:
+    """FastAPI keeps the document that it made, so it is changed in place."""
+    document = api.openapi()
+    schemas = document["components"]["schemas"]
+    unseen = [(kind, "validation", TypeAdapter(kind)) for kind in (*requests.BODIES, problems.ProblemDocument)]
+    _, described = TypeAdapter.json_schemas(unseen, ref_template=SCHEMAS + "{model}")  # type: ignore[arg-type]
+    schemas |= described["$defs"]
+    for path in document["paths"].values():
+        for operation in path.values():
+            problem = {"schema": {"$ref": SCHEMAS + problems.ProblemDocument.__name__}}
+            operation["responses"]["default"]["content"] = {problems.MEDIA_TYPE: problem}
+
+    document["components"]["schemas"] = {
+        _public(name): schema | {"title": _public(name)} for name, schema in schemas.items()
+    }
+    document.update(_with_public_references(document))
+
+
+def _public(name: str) -> str:
+    return PUBLIC_NAMES.get(name, name)
+
+
+def _with_public_references(part: Any) -> Any:
+    match part:
+        case dict():
+            return {key: _with_public_references(value) for key, value in part.items()}
+        case list():
+            return [_with_public_references(each) for each in part]
+        case str() if part.startswith(SCHEMAS):
+            return SCHEMAS + _public(part.removeprefix(SCHEMAS))
+    return part

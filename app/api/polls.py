@@ -1,0 +1,82 @@
+"""Replies to `/predict`, kept as ready bytes until the stream changes or the clock changes a status.
+
+Most polls repeat an earlier one. They are answered here, in front of FastAPI, which would take many times as long.
+"""
+
+from dataclasses import dataclass
+from time import perf_counter
+
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from app.api.key_cache import Headers, KeyCache
+from app.api.metrics import count_request
+from app.api.request_log import choose_request_id, common_headers
+from app.api.stream_cache import StreamCache
+from app.service.admin.keys import Key
+from app.times import now
+
+MOST_BYTES_KEPT = 128 * 2**20
+BYTES_AN_ENTRY = 500  # roughly, besides its query and its body
+
+
+@dataclass(frozen=True, slots=True)
+class Answer:
+    body: bytes
+    etag: bytes
+    holds_until: int
+    stream: str | None  # None if it covers them all
+    source: object  # see `Answers.source`
+
+    def parts(self, request: Headers) -> tuple[int, list[tuple[bytes, bytes]], bytes]:
+        """The reply's status, headers and body."""
+        headers = [(b"etag", self.etag), (b"cache-control", b"private, no-cache")]
+        if_none_match = request.get(b"if-none-match", b"")
+        if self.etag in if_none_match or if_none_match == b"*":
+            return 304, headers, b""
+        headers += [(b"content-type", b"application/json"), (b"content-length", b"%d" % len(self.body))]
+        return 200, headers, self.body
+
+
+class Answers:
+    """The route's last answer to each query. Only keys that reach the same streams share one."""
+
+    def __init__(self, streams: StreamCache) -> None:
+        self._streams = streams
+        self._kept: dict[tuple[frozenset[str] | None, bytes], Answer] = {}
+        self._bytes = 0
+
+    def source(self, stream: str | None) -> object:
+        """What an answer is made from: one stream's state, or a generation of them all."""
+        return self._streams.generation if stream is None else self._streams.states.get(stream)
+
+    def ready(self, key: Key, query: bytes) -> Answer | None:
+        answer = self._kept.get((key.streams, query))
+        holds = answer and answer.source == self.source(answer.stream) and now() < answer.holds_until
+        return answer if holds else None
+
+    def keep(self, key: Key, query: bytes, answer: Answer) -> None:
+        replaced = self._kept.get((key.streams, query))
+        self._bytes += len(answer.body) + (-len(replaced.body) if replaced else len(query) + BYTES_AN_ENTRY)
+        if self._bytes > MOST_BYTES_KEPT:
+            self._kept, self._bytes = {}, len(answer.body)
+        self._kept[key.streams, query] = answer
+
+
+class ReadyPolls:
+    """Answers a poll whose answer is ready, and passes every other request on."""
+
+    def __init__(self, app: ASGIApp, keys: KeyCache, answers: Answers) -> None:
+        self.app, self.keys, self.answers = app, keys, answers
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "http" and scope["path"] == "/predict" and scope["method"] == "GET":
+            started, request = perf_counter(), dict(scope["headers"])
+            key = self.keys.known(request)
+            if answer := key and self.answers.ready(key, scope["query_string"]):
+                status, headers, body = answer.parts(request)
+                headers += common_headers(choose_request_id(request))
+                await send({"type": "http.response.start", "status": status, "headers": headers})
+                await send({"type": "http.response.body", "body": body})
+                count_request("GET", "/predict", status, perf_counter() - started)
+                return
+        await self.app(scope, receive, send)
