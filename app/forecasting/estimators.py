@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from app.forecasting.history import Flags, Floats
 from app.forecasting.lssvm import rbf_kernel, solve_dual
-from app.forecasting.published.exact_lssvm import PAPER_GAMMA, PAPER_WIDTH
+from app.forecasting.published.exact_lssvm import PAPER_TUNING
 from app.forecasting.roughsets.decision_table import DecisionTable, equal_width_bins
 from app.forecasting.roughsets.dynamic_reducts import reduce
 from app.forecasting.roughsets.genetic import genetic_reduct
@@ -25,7 +25,7 @@ class LSSVMRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     The defaults are those of Kong et al. (2012), and suit standardised attributes.
     """
 
-    def __init__(self, width: float = PAPER_WIDTH, gamma: float = PAPER_GAMMA) -> None:
+    def __init__(self, width: float = PAPER_TUNING.width, gamma: float = PAPER_TUNING.gamma) -> None:
         self.width = width
         self.gamma = gamma
 

@@ -5,13 +5,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from app.forecasting.history import Floats
+from app.forecasting.series import TINY
 
-PASSES = 4
-CORNER = 0.35  # residuals below this share of the typical one are treated as squares
-OVERLAP_POWER = 0.7
-CAUTION = 2.0  # the noise variance, in squared mean absolute residuals
-PRIOR = 0.15  # the starting penalties count as this many observed coefficients
-TINY = 1e-100
+SMALLEST_EIGENVALUE = 1e-9  # of the largest; below it, landmarks merely repeat each other
+
+PASSES = 4  # of reweighting; each costs a Gram matrix for every output
+HUBER_CORNER = 0.35  # residuals below this share of the mean one count as squares, so that no weight is infinite
+SMALLEST_RESIDUAL = 1e-4  # of the mean output, so that a perfect fit keeps some penalty
+OVERLAP_POWER = 0.7  # n overlapping rows count as n^0.3, since they share only part of their errors
+NOISE_VARIANCE = 2.0  # in squared mean absolute residuals, as for Laplace noise
+PRIOR_COEFFICIENTS = 0.15  # what a starting penalty counts as, so that it matters only while the evidence is thin
 
 
 def squared_distances(a: Floats, b: Floats) -> Floats:
@@ -50,26 +53,30 @@ def leave_one_out(kernel: Floats, y: Floats, gammas: Floats) -> Floats:
 def landmark_basis(landmarks: Floats, width: float) -> Floats:
     """B such that the features `rbf_kernel(x, landmarks) @ B` have the kernel as their inner product (Nyström)."""
     eigenvalues, vectors = np.linalg.eigh(rbf_kernel(landmarks, landmarks, width))
-    keep = eigenvalues > 1e-9 * eigenvalues[-1]
+    keep = eigenvalues > SMALLEST_EIGENVALUE * eigenvalues[-1]
     return np.asarray(vectors[:, keep] / np.sqrt(eigenvalues[keep]))
 
 
 @dataclass(frozen=True)
-class Terms:
-    """A group of features that share a penalty, and the value that the penalty starts from."""
+class FeatureGroup:
+    """Features whose penalty is learned together, and the value that it starts from."""
 
     table: Floats  # (rows, features)
     penalty: Floats | float
 
 
+def side_by_side(groups: list[FeatureGroup]) -> Floats:
+    return np.hstack([group.table for group in groups])
+
+
 def solve_primal(
-    terms: list[Terms], outputs: Floats, weights: Floats, overlap: Floats, guess: Floats | float = 0.0
+    groups: list[FeatureGroup], outputs: Floats, weights: Floats, overlap: Floats, guess: Floats | float = 0.0
 ) -> Floats:
     """A weighted LS-SVM for each output, given its feature map. `outputs` is (rows, outputs), with NaN gaps.
 
     Each pass minimises Σ weight · residual² + Σ penalty · coefficient², and two things change between passes:
 
-    - Rows are reweighted by 1 / |residual|, which tends to the least absolute error, so wild assays bend nothing.
+    - Rows are reweighted by 1 / |residual|, which tends to the least absolute error, so wild assays tilt nothing.
     - Each group of features gets the penalty under which the data are most probable (MacKay's evidence rule),
       starting from its own. Outputs of similar `overlap` pool their evidence.
 
@@ -77,30 +84,57 @@ def solve_primal(
     count for less. `guess` is an earlier fit to start the weights from.
     Returns (features, outputs) coefficients, which are zero for an output with no rows.
     """
-    features = np.hstack([group.table for group in terms])
-    penalties = np.concatenate([np.broadcast_to(group.penalty, group.table.shape[1]) for group in terms])
-    groups = np.repeat(np.arange(len(terms)), [group.table.shape[1] for group in terms])
+    features, evidence = side_by_side(groups), _EvidenceRule(groups, overlap)
+    identity = np.eye(features.shape[1])
     weights = np.where(np.isnan(outputs), 0, weights[:, None])
-    outputs = np.nan_to_num(outputs)
     shares = weights / np.maximum(weights.sum(axis=0), TINY)
-    size = np.maximum((np.abs(outputs) * shares).sum(axis=0), TINY)
-    outputs = outputs / size
-    same_group = (groups[:, None] == groups).astype(np.float64)
-    pooling = np.minimum(overlap[:, None] / overlap, overlap / overlap[:, None])
-    pooling /= pooling.sum(axis=1, keepdims=True)
-    diagonal = np.eye(len(groups))
+    # Each output is brought to a mean size of 1, so that the penalties do not depend on its units.
+    outputs = np.nan_to_num(outputs)
+    output_sizes = np.maximum((np.abs(outputs) * shares).sum(axis=0), TINY)
+    outputs = outputs / output_sizes
 
-    residuals, learned = outputs - guess / size, np.tile(penalties, (len(overlap), 1))
+    residuals = outputs - guess / output_sizes
+    penalties = np.tile(evidence.starting_penalties, (len(overlap), 1))
     for _ in range(PASSES):
-        typical = np.maximum((np.abs(residuals) * shares).sum(axis=0), 1e-4)
-        robust = weights * typical / np.maximum(np.abs(residuals), CORNER * typical)
-        gram = np.stack([(scaled := features * root[:, None]).T @ scaled for root in np.sqrt(robust).T])
-        moments = ((robust * outputs).T @ features)[:, :, None]
-        noise = (typical**2 * overlap**OVERLAP_POWER)[:, None]
-        inverse = np.linalg.inv(gram + diagonal * (learned * noise)[:, None])
-        determined = 1 - np.diagonal(inverse, axis1=1, axis2=2) * learned * noise
-        energy = (inverse @ moments)[:, :, 0] ** 2 / CAUTION
-        learned = (pooling @ determined @ same_group + PRIOR) / (pooling @ energy @ same_group + PRIOR / penalties)
-        coefficients = np.linalg.solve(gram + diagonal * (learned * noise)[:, None], moments)[:, :, 0].T
+        mean_residual = np.maximum((np.abs(residuals) * shares).sum(axis=0), SMALLEST_RESIDUAL)
+        robust_weights = weights * mean_residual / np.maximum(np.abs(residuals), HUBER_CORNER * mean_residual)
+        gram, moments = _normal_equations(features, outputs, robust_weights)
+        noise = (mean_residual**2 * overlap**OVERLAP_POWER)[:, None]
+
+        inverse = np.linalg.inv(gram + identity * (penalties * noise)[:, None])
+        determined = 1 - np.diagonal(inverse, axis1=1, axis2=2) * penalties * noise
+        penalties = evidence.penalties(determined, coefficients=(inverse @ moments)[:, :, 0])
+
+        coefficients = np.linalg.solve(gram + identity * (penalties * noise)[:, None], moments)[:, :, 0].T
         residuals = outputs - features @ coefficients
-    return np.asarray(coefficients * size)
+    return np.asarray(coefficients * output_sizes)
+
+
+def _normal_equations(features: Floats, outputs: Floats, weights: Floats) -> tuple[Floats, Floats]:
+    """XᵀWX as (outputs, features, features) and XᵀWy as (outputs, features, 1), each output with its own weights."""
+    scaled = (features * roots[:, None] for roots in np.sqrt(weights).T)
+    return np.stack([table.T @ table for table in scaled]), ((weights * outputs).T @ features)[:, :, None]
+
+
+class _EvidenceRule:
+    """MacKay's update: a group's penalty is its number of well-determined coefficients over their sum of squares."""
+
+    def __init__(self, groups: list[FeatureGroup], overlap: Floats) -> None:
+        widths = [group.table.shape[1] for group in groups]
+        self.starting_penalties = np.concatenate(
+            [np.broadcast_to(group.penalty, width) for group, width in zip(groups, widths, strict=True)]
+        )
+        group_numbers = np.repeat(np.arange(len(groups)), widths)
+        self._same_group = (group_numbers[:, None] == group_numbers).astype(np.float64)
+        likeness = np.minimum(overlap[:, None] / overlap, overlap / overlap[:, None])
+        self._pooling = likeness / likeness.sum(axis=1, keepdims=True)
+
+    def penalties(self, determined: Floats, coefficients: Floats) -> Floats:
+        """All are (outputs, features). `determined` is how far, from 0 to 1, the data settle each coefficient."""
+        count = self._pooled(determined) + PRIOR_COEFFICIENTS
+        squares = self._pooled(coefficients**2 / NOISE_VARIANCE) + PRIOR_COEFFICIENTS / self.starting_penalties
+        return np.asarray(count / squares)
+
+    def _pooled(self, values: Floats) -> Floats:
+        """Summed over each group, and averaged over similar outputs."""
+        return np.asarray(self._pooling @ values @ self._same_group)

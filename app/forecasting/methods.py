@@ -1,10 +1,14 @@
 """What a forecaster must do, and the table of the methods that fit one."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Protocol
 
-from app.forecasting.auto.forecaster import fit_auto
+from app.forecasting.auto import selection
+from app.forecasting.auto.fitting import fit_auto
 from app.forecasting.history import Floats, History, Integers
-from app.forecasting.published.exact_lssvm import fit_published
+from app.forecasting.published import choice
+from app.forecasting.published.fitting import fit_as_in_paper, fit_tuned
 
 
 class Forecaster(Protocol):
@@ -29,7 +33,8 @@ class Forecaster(Protocol):
     def candidates(self) -> int:
         """How many attributes the method had to choose from."""
 
-    def kept_lags(self) -> list[tuple[str, int]]:
+    @property
+    def kept_lags(self) -> tuple[tuple[str, int], ...]:
         """The variable and lag of each attribute that was chosen. A negative lag is a slot after the origin."""
 
     def predict(self, history: History, rows: Integers, without: str | None = None) -> Floats:
@@ -39,10 +44,25 @@ class Forecaster(Protocol):
         """
 
 
-METHODS = ("auto", "paper", "paper-full", "fnn1", "fnn2", "pem", "wilks", "auto-own", "auto-all")
+# A fit takes a screened history whose first column is the target, the time tolerance of each step ahead, and the
+# number of bins that the published reductions cut a variable into.
+Fit = Callable[[History, Integers, int], Forecaster]
 
 
-def fit_forecaster(method: str, history: History, time_tolerance: Integers, bins: int) -> Forecaster:
-    if method.startswith("auto"):
-        return fit_auto(history, time_tolerance, method)
-    return fit_published(history, time_tolerance, method, bins)
+def _auto_with(select: selection.Selector) -> Fit:
+    return lambda history, time_tolerance, _bins: fit_auto(history, time_tolerance, select)
+
+
+FIT_BY_METHOD: dict[str, Fit] = {
+    "auto": _auto_with(selection.by_reduction),
+    "paper": partial(fit_as_in_paper, choose=choice.by_genetic_reduct),
+    "paper-full": partial(fit_as_in_paper, choose=choice.full_space),
+    "fnn1": partial(fit_tuned, choose=choice.by_fnn1),
+    "fnn2": partial(fit_tuned, choose=choice.by_fnn2),
+    "pem": partial(fit_tuned, choose=choice.by_pem),
+    "wilks": partial(fit_tuned, choose=choice.by_wilks_lambda),
+    # These two show what the reduction adds to `auto`.
+    "auto-own": _auto_with(selection.no_variable),
+    "auto-all": _auto_with(selection.every_variable),
+}
+METHODS = tuple(FIT_BY_METHOD)

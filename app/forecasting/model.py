@@ -9,11 +9,14 @@ import numpy as np
 import safetensors.numpy
 from numpy.typing import NDArray
 
-from app.forecasting.auto.attractor import Attractor
-from app.forecasting.auto.attributes import Scales
-from app.forecasting.auto.forecaster import AutoForecaster, Bend
+from app.forecasting.auto.attributes import Attribute, Scales, Transform
+from app.forecasting.auto.delay_embedding import DelayEmbedding
+from app.forecasting.auto.forecaster import AutoForecaster
+from app.forecasting.auto.input_features import InputFeatures
 from app.forecasting.auto.late_lab import LateLab
 from app.forecasting.auto.own_past import OwnPast
+from app.forecasting.auto.rbf_term import RbfTerm
+from app.forecasting.auto.target_scale import TargetScale
 from app.forecasting.history import Flags, Floats, Integers
 from app.forecasting.methods import Forecaster
 from app.forecasting.published.exact_lssvm import ExactLSSVM
@@ -103,7 +106,7 @@ class Model:
         return len(self.time_tolerance)
 
     def summary(self) -> ModelSummary:
-        inputs = tuple(KeptLag(variable, lag) for variable, lag in self.forecaster.kept_lags())
+        inputs = tuple(KeptLag(variable, lag) for variable, lag in self.forecaster.kept_lags)
         return ModelSummary(self.rows, self.forecaster.candidates, inputs, self.scores)
 
     def to_bytes(self) -> bytes:
@@ -133,7 +136,7 @@ _PARTS = {
     part.__name__: part
     for part in (
         *(Model, HeldOutForecasts, HeldOutScores, VariableProfiles),
-        *(AutoForecaster, OwnPast, Scales, Bend, LateLab, Attractor),
+        *(AutoForecaster, TargetScale, OwnPast, Scales, InputFeatures, RbfTerm, LateLab, DelayEmbedding),
         ExactLSSVM,
     )
 }
@@ -148,6 +151,8 @@ def _flatten(value: Any, arrays: Arrays) -> Any:
     if is_dataclass(value):
         parts = {field.name: _flatten(getattr(value, field.name), arrays) for field in fields(value)}
         return {"part": type(value).__name__, "fields": parts}
+    if isinstance(value, Attribute):
+        return {"attribute": list(value)}
     if isinstance(value, tuple):
         return [_flatten(item, arrays) for item in value]
     return value
@@ -155,6 +160,8 @@ def _flatten(value: Any, arrays: Arrays) -> Any:
 
 def _rebuild(value: Any, arrays: Arrays) -> Any:
     match value:
+        case {"attribute": [variable, transform, lag]}:
+            return Attribute(variable, Transform(transform), lag)
         case {"array": key}:
             return arrays[key]
         case {"part": name, "fields": parts}:
@@ -168,5 +175,6 @@ def _checksum(arrays: Arrays) -> int:
     """A damaged coefficient would otherwise load well and forecast wrongly."""
     checksum = 0
     for name, array in sorted(arrays.items()):
-        checksum = zlib.crc32(f"{name} {array.dtype.str} {array.shape}".encode() + array.tobytes(), checksum)
+        checksum = zlib.crc32(f"{name} {array.dtype.str} {array.shape}".encode(), checksum)
+        checksum = zlib.crc32(array.data, checksum)
     return checksum

@@ -1,4 +1,4 @@
-"""Turns values on the grid into rows of a table: what was known at each origin, and what came after it."""
+"""Small tools for series on the slot grid: gaps, running means, robust sizes, lags, and what followed each assay."""
 
 from functools import cache
 
@@ -6,8 +6,20 @@ import numpy as np
 
 from app.forecasting.history import Floats, Integers
 
-FEWEST_PAIRS = 8
-DEAD_AFTER_GAPS = 4
+TINY = 1e-100  # stands in for a divisor of zero
+NEGLIGIBLE = 1e-9  # in a standardised table, this is rounding error
+LARGEST_SIZE = 5.0  # typical sizes, so that one wild value cannot rule a fit
+
+# The weight of the newest value in three running means, which remember about 2, 7 and 25 values.
+FAST_RATE, MEDIUM_RATE, SLOW_RATE = 0.5, 0.15, 0.04
+
+DEAD_AFTER_GAPS = 4  # a variable may miss a few samples before it counts as dead
+
+SKEW_QUANTILES = np.array([0.05, 0.5, 0.95])  # short of the extremes, so that a few upsets are not a skew
+SMALLEST_SKEW = 1.3  # the upper tail over the lower; a symmetric sample strays a little from 1 by chance
+
+# A step ahead can be learned from its own assays when it has this many, and at this share of the origins.
+FEWEST_PAIRS, SMALLEST_PAIR_SHARE = 8, 0.3
 
 
 def usual_gap(rows: Integers) -> int:
@@ -15,8 +27,8 @@ def usual_gap(rows: Integers) -> int:
     return int(np.median(np.diff(rows))) if len(rows) > 1 else 1
 
 
-def patience_for(values: Floats) -> Integers:
-    """For each column of a (slots, variables) table, the slots of silence after which it counts as dead."""
+def longest_silences(values: Floats) -> Integers:
+    """For each column of a (slots, variables) table, the slots without a value after which it counts as dead."""
     return np.array([DEAD_AFTER_GAPS * usual_gap(np.flatnonzero(~np.isnan(column))) for column in values.T])
 
 
@@ -26,15 +38,14 @@ def ages(values: Floats) -> Integers:
     return rows - np.maximum.accumulate(np.where(np.isnan(values), -len(values), rows), axis=0)
 
 
-def carried_forward(values: Floats, patience: float = np.inf) -> Floats:
-    """Fill each gap in a (slots, variables) table with the value before it, for at most `patience` slots."""
-    age = ages(values)
-    source = np.maximum(np.arange(len(values))[:, None] - age, 0)
-    return np.where(age <= patience, np.take_along_axis(values, source, axis=0), np.nan)
+def carried_forward(values: Floats) -> Floats:
+    """Fill each gap in a (slots, variables) table with the value before it. A gap at the start stays."""
+    source = np.maximum(np.arange(len(values))[:, None] - ages(values), 0)
+    return np.take_along_axis(values, source, axis=0)
 
 
 @cache
-def fading(rate: float, length: int) -> Floats:
+def exponential_weights(rate: float, length: int) -> Floats:
     """The weights of a running mean, newest first."""
     weights = (1 - rate) ** np.arange(length, dtype=np.float64)
     return weights / float(weights.sum())
@@ -52,8 +63,19 @@ def row_medians(table: Floats) -> Floats:
 def typical_size(table: Floats) -> Floats:
     """Each column's mean absolute value where it has one; infinite if it never has, so that it scales to zero."""
     sizes = np.abs(table)
-    present = sizes > 1e-9
+    present = sizes > NEGLIGIBLE
     return np.where(present.any(axis=0), (sizes * present).sum(axis=0) / np.maximum(present.sum(axis=0), 1), np.inf)
+
+
+def in_typical_sizes(table: Floats, sizes: Floats) -> Floats:
+    """Each column over its typical size, up to `LARGEST_SIZE`."""
+    return np.asarray(np.clip(table / sizes, -LARGEST_SIZE, LARGEST_SIZE))
+
+
+def median_if_skewed(assays: Floats) -> float:
+    """The median of assays that are positive and skewed to the right, whose noise grows with their size; else 0."""
+    low, median, high = np.sort(assays)[(SKEW_QUANTILES * len(assays)).astype(int)]
+    return float(median) if low > 0 and high - median > SMALLEST_SKEW * (median - low) else 0.0
 
 
 def lagged(values: Floats, rows: Integers, columns: Integers, lags: Integers) -> Floats:
@@ -75,11 +97,12 @@ def outcomes(slots: Integers, assays: Floats, horizon: int, time_tolerance: Inte
 
 
 def needed_time_tolerance(slots: Integers, horizon: int) -> Integers:
-    """How much later than each step an assay may be taken and still stand for it.
+    """How many slots later than each step ahead an assay may be taken and still stand for it.
 
     Zero wherever assays are often that far apart. A target assayed every fourth slot never shows what happens
-    after one, so that step learns from the next assay.
+    after one, so that step learns from the next assay, if it comes within two usual gaps.
     """
     pairs = (~np.isnan(outcomes(slots, np.zeros(len(slots)), horizon))).sum(axis=0)
     possible = (slots[:, None] + np.arange(1, horizon + 1) <= slots[-1]).sum(axis=0)
-    return np.where(pairs >= np.maximum(0.3 * possible, FEWEST_PAIRS), 0, 2 * usual_gap(slots) - 1)
+    often_assayed = pairs >= np.maximum(SMALLEST_PAIR_SHARE * possible, FEWEST_PAIRS)
+    return np.where(often_assayed, 0, 2 * usual_gap(slots) - 1)

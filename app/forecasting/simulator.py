@@ -2,7 +2,7 @@
 
 import cmath
 from dataclasses import dataclass
-from typing import Any
+from typing import Literal, NotRequired, TypedDict
 
 import numpy as np
 
@@ -61,13 +61,34 @@ OXIDES = (
     Oxide("Al2O3", 27.1, (-0.28, 0.66, 0.0, 0.0), drift=0.20, lab_noise=0.09, decimals=2, spec=(25.6, 28.6)),
     Oxide("H2O", 38.5, (0.0, -0.35, 0.70, 0.40), drift=0.25, lab_noise=0.14, decimals=1, spec=(36.6, 40.4)),
 )
-ALUMINA_VARIABLES: list[dict[str, Any]] = [
+
+
+class VariableSettings(TypedDict):
+    """A variable as the JSON of a stream's settings declares it."""
+
+    name: str
+    unit: str
+    role: Literal["target", "input"]
+    min: float
+    max: float
+    spec_low: NotRequired[float]
+    spec_high: NotRequired[float]
+
+
+ALUMINA_VARIABLES = [
     *(
-        {"name": oxide.name, "unit": "%", "role": "target", "min": 0.0, "max": 100.0}
-        | {"spec_low": oxide.spec[0], "spec_high": oxide.spec[1]}
+        VariableSettings(
+            name=oxide.name,
+            unit="%",
+            role="target",
+            min=0.0,
+            max=100.0,
+            spec_low=oxide.spec[0],
+            spec_high=oxide.spec[1],
+        )
         for oxide in OXIDES
     ),
-    *({"name": feed.name, "unit": feed.unit, "role": "input", "min": 0.0, "max": 3 * feed.mean} for feed in FEEDS),
+    *(VariableSettings(name=feed.name, unit=feed.unit, role="input", min=0.0, max=3 * feed.mean) for feed in FEEDS),
 ]
 
 

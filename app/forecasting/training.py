@@ -9,7 +9,7 @@ import numpy as np
 
 from app.forecasting.history import Flags, Floats, History, Integers
 from app.forecasting.intervals import error_distribution
-from app.forecasting.methods import METHODS, Forecaster, fit_forecaster
+from app.forecasting.methods import FIT_BY_METHOD, METHODS, Forecaster
 from app.forecasting.model import HeldOutForecasts, Model, VariableProfiles
 from app.forecasting.scores import HeldOutScores, coverage, score
 from app.forecasting.screening import never_near_zero, screened
@@ -47,7 +47,7 @@ def train(history: History, target: str, horizon: int, method: str, bins: int = 
     time_tolerance = needed_time_tolerance(rows, horizon)
 
     def fit_until(last_row: int) -> Forecaster:
-        return fit_forecaster(method, window.until(window.first_slot + last_row), time_tolerance, bins)
+        return FIT_BY_METHOD[method](window.until(window.first_slot + last_row), time_tolerance, bins)
 
     held_out = _forecast_held_out(window, rows, fit_until)
     forecaster = fit_until(rows[-1])

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from app.forecasting import Variable, forecast, train
-from app.forecasting.intervals import ErrorDistribution, clearly_worse
+from app.forecasting.intervals import ErrorDistribution
 from tests.forecasting.plants import history_of, trial, wander
 
 
@@ -85,9 +85,3 @@ def test_forecasts_and_intervals_stay_within_what_is_possible():
 def test_a_level_must_be_between_0_and_1(skewed_plant, level):
     with pytest.raises(ValueError, match="between 0 and 1"):
         skewed_plant.forecasts[0].interval(level)
-
-
-def test_an_equal_rival_rarely_wins_by_chance():
-    errors = np.random.default_rng(0).standard_normal((300, 2, 100, 8))
-    assert np.mean([clearly_worse(*pair) for pair in errors]) < 0.01
-    assert all(clearly_worse(1.6 * ours, theirs) for ours, theirs in errors)

@@ -8,7 +8,7 @@ from sklearn.utils.estimator_checks import check_estimator
 
 from app.forecasting import forecast, train
 from app.forecasting.estimators import LSSVMRegressor
-from app.forecasting.lssvm import Terms, landmark_basis, leave_one_out, rbf_kernel, solve_dual, solve_primal
+from app.forecasting.lssvm import FeatureGroup, landmark_basis, leave_one_out, rbf_kernel, solve_dual, solve_primal
 from tests.forecasting.plants import driven_plant, history_of
 
 
@@ -56,7 +56,7 @@ def test_the_weighted_fit_is_close_to_the_least_absolute_error_despite_wild_valu
         bounds=[(None, None)] * 2 + [(0, None)] * 600,
     ).x[:2]
 
-    ours = solve_primal([Terms(x, 1.0)], y[:, None], np.ones(300), np.ones(1))[:, 0]
+    ours = solve_primal([FeatureGroup(x, 1.0)], y[:, None], np.ones(300), np.ones(1))[:, 0]
 
     assert ours == pytest.approx(exact, abs=0.15)
     assert np.linalg.lstsq(x, y)[0] != pytest.approx(exact, abs=0.8)
@@ -66,7 +66,9 @@ def test_the_evidence_frees_a_useful_group_and_shrinks_a_useless_one():
     random = np.random.default_rng(0)
     useful, useless = random.standard_normal((2, 120, 20))
     y = useful[:, 0] + 0.3 * random.standard_normal(120)
-    ours = solve_primal([Terms(useful[:, :1], 300.0), Terms(useless, 300.0)], y[:, None], np.ones(120), np.ones(1))
+    ours = solve_primal(
+        [FeatureGroup(useful[:, :1], 300.0), FeatureGroup(useless, 300.0)], y[:, None], np.ones(120), np.ones(1)
+    )
     assert ours[0, 0] == pytest.approx(1, abs=0.1)
     assert np.linalg.norm(ours[1:]) < 0.5 * np.linalg.norm(np.linalg.lstsq(np.c_[useful[:, 0], useless], y)[0][1:])
 
@@ -74,7 +76,7 @@ def test_the_evidence_frees_a_useful_group_and_shrinks_a_useless_one():
 def test_an_output_with_no_rows_gets_no_coefficients(table):
     x, y = table
     outputs = np.column_stack([y, np.full(40, np.nan)])
-    assert not solve_primal([Terms(x, 1.0)], outputs, np.ones(40), np.ones(2))[:, 1].any()
+    assert not solve_primal([FeatureGroup(x, 1.0)], outputs, np.ones(40), np.ones(2))[:, 1].any()
 
 
 def test_the_paper_method_is_the_printed_lssvm_on_the_last_120_samples():

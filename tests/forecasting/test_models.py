@@ -59,7 +59,7 @@ def test_a_model_of_a_chaotic_plant_survives_storage():
     points = ikeda(300, 0)
     history = history_of(points[:, 0], imaginary=points[:, 1])
     trained = train(history, "y", 3, "auto")
-    assert trained.forecaster.attractor
+    assert trained.forecaster.delay_embedding
     assert np.array_equal(
         forecast(Model.from_bytes(trained.to_bytes()), history).values, forecast(trained, history).values
     )
@@ -130,10 +130,10 @@ def test_only_inputs_count_after_the_origin(plant, model):
 def test_held_out_forecasts_saw_nothing_after_their_origins(plant, model):
     changed = replace(plant, values=plant.values.copy())
     changed.values[600:] *= 1.05
-    record = train(changed.until(FIRST_SLOT + 650), "y", 4, "auto").held_out
-    earlier = record.slots < FIRST_SLOT + 600
+    held_out = train(changed.until(FIRST_SLOT + 650), "y", 4, "auto").held_out
+    earlier = held_out.slots < FIRST_SLOT + 600
     assert earlier.sum() > 300
-    assert record.forecasts()[earlier] == pytest.approx(model.held_out.forecasts()[earlier], abs=1e-6)
+    assert held_out.forecasts()[earlier] == pytest.approx(model.held_out.forecasts()[earlier], abs=1e-6)
 
 
 def test_scores_compare_the_held_out_forecasts_with_the_assays(plant, model):

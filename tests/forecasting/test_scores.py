@@ -3,7 +3,7 @@ from dataclasses import asdict
 import numpy as np
 import pytest
 
-from app.forecasting.scores import Scores, score
+from app.forecasting.scores import Scores, clearly_worse, score
 
 NAN = np.nan
 
@@ -49,3 +49,9 @@ def test_relative_errors_are_blank_when_an_assay_is_zero():
 
 def test_skill_is_blank_when_the_last_value_is_never_wrong():
     assert scored((5, 5, 5, 5, 5)).skill is None
+
+
+def test_an_equal_rival_rarely_wins_by_chance():
+    errors = np.random.default_rng(0).standard_normal((300, 2, 100, 8))
+    assert np.mean([clearly_worse(*pair) for pair in errors]) < 0.01
+    assert all(clearly_worse(1.6 * ours, theirs) for ours, theirs in errors)

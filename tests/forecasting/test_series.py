@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
 
-from app.forecasting.auto.attributes import MEANS, View, tabulate, views_of
 from app.forecasting.series import carried_forward, lagged, needed_time_tolerance, outcomes, row_medians
 
 NAN = np.nan
@@ -28,17 +27,9 @@ def test_only_a_step_that_is_never_assayed_learns_from_the_next_assay():
 def test_a_gap_is_filled_only_from_the_past():
     values = np.array([[NAN], [1], [NAN], [NAN], [2]])
     np.testing.assert_array_equal(carried_forward(values)[:, 0], [NAN, 1, 1, 1, 2])
-    np.testing.assert_array_equal(carried_forward(values, patience=1)[:, 0], [NAN, 1, 1, NAN, 2])
 
 
 def test_row_medians_equal_numpys():
     random = np.random.default_rng(0)
     table = np.where(random.random((50, 12)) < 0.3, NAN, random.random((50, 12)))
     assert row_medians(table) == pytest.approx(np.nanmedian(table, axis=1))
-
-
-def test_a_table_of_views_equals_its_slow_twin():
-    values = np.random.default_rng(0).standard_normal((150, 2))
-    attributes = np.array([[1, View.SLOW, 7], [0, View.CHANGE, 2], [1, View.LEVEL, 0]])
-    slow = [values[133, 1] - values[133:37:-1, 1] @ MEANS[2], values[138, 0] - values[137, 0], values[140, 1]]
-    assert tabulate(views_of(values), np.array([140]), attributes)[0] == pytest.approx(slow)

@@ -1,151 +1,183 @@
-"""What a target's own assays say at each origin: how far the newest is from running means and medians."""
+"""What a target's own assays say at each origin.
+
+First come the measures: how far running means and medians are from the last assay, the last changes, and the level.
+Each is divided by its typical size in training. The features are those measures, and some nonlinear copies of them.
+"""
 
 from dataclasses import dataclass
 
 import numpy as np
 
+from app.forecasting.auto.level_shifts import CONFIRMING_ASSAYS, SMALLEST_SHIFT, level_shifts
+from app.forecasting.auto.target_scale import TargetScale
 from app.forecasting.history import Floats, History, Integers
-from app.forecasting.series import fading, row_medians, typical_size, usual_gap
+from app.forecasting.lssvm import FeatureGroup
+from app.forecasting.series import (
+    FAST_RATE,
+    MEDIUM_RATE,
+    SLOW_RATE,
+    exponential_weights,
+    row_medians,
+    typical_size,
+    usual_gap,
+)
 
+# How far back the measures look. It must fit well within a forecast's lookback.
 MEMORY_SLOTS = 240
-MOST_ASSAYS = 96
-MEDIAN_SPANS = (3, 5, 12, 24, MOST_ASSAYS)
-CHANGES = 3
-SKEW = 1.3  # how much longer the upper tail must be than the lower for a logarithmic scale
-STEP = 1.5  # in working units, where 1 is about the largest passing upset seen in training
+MOST_ASSAYS = 96  # the slow mean has under 2% of its weight beyond them
+FEWEST_ASSAYS = 5  # however rare they are, so that there is a median to take
 
-# Each group of features, in order, and the penalty that it starts from.
-PENALTIES = {
-    "smoothed": 3.0,  # the distance from one good smoother, nearly free because every lab is noisy
-    "near": 30.0,  # from three running means and two running medians
-    "medians": 30.0,
-    "changes": 100.0,
-    "level": 300.0,
-    "small": 50.0,  # the near distances again, saturating: small ones may last where large ones pass
-    "large": 30.0,
-    "dips": 50.0,  # and one-sided: a dip may recover faster than a peak
-    "cycle": 50.0,  # two harmonics of the day, or of the week for daily samples
-    "bias": 400.0,
+# The measures in each group of plain features. `median_5` is that of the last five assays.
+NEAR = ("fast_mean", "medium_mean", "slow_mean", "median_5", "median_24")
+CHANGES = ("change_1", "change_2", "change_3")
+LINEAR_GROUPS = {
+    "smoothed": ("smoothed",),
+    "near": NEAR,
+    "medians": ("median_3", "median_12", "long_median"),
+    "changes": CHANGES,
+    "level": ("level",),
 }
-LINEAR_GROUPS = 5  # the first groups are plain distances and changes
-STATE = (1, 2, 5, 9 + CHANGES)  # among all the features: the fast, medium and long-median distances, and the level
+LINEAR_FEATURES = [measure for group in LINEAR_GROUPS.values() for measure in group]  # the first columns of all
+OWN_LAGS = len(CHANGES) + 1  # the changes span lags 0 to 3
+
+# The penalty that each group starts from. The lower it is, the fewer assays it takes for the group to count.
+PENALTIES = {
+    "smoothed": 3.0,  # the distance to one good smoother, nearly free because every lab is noisy
+    "near": 30.0,
+    "medians": 30.0,
+    "changes": 100.0,  # mostly noise, unless the signal is smooth
+    "level": 300.0,  # a drifting plant seems to return to its level in any short history
+    "small": 50.0,  # the near distances again, saturating: small ones may last where large ones pass
+    "large": 30.0,  # and only what exceeds `LARGE_DISTANCE`
+    "dips": 50.0,  # and one-sided: a dip may recover faster than a peak
+    "cycle": 50.0,  # of the day, or of the week for daily samples
+    "bias": 400.0,  # a steady trend is the least likely thing to last
+}
+
+# Bounds that keep one wild assay from ruling a forecast.
+FURTHEST_ASSAY = 3 * SMALLEST_SHIFT  # working units from the median of the newest three
+FURTHEST_IN_SLOW_MEANS = 4  # median absolute deviations, or an upset would drag on those means for a day
+NARROWEST_BAND = 0.02  # working units added to that, as rounded assays may have no deviation
+LARGEST_FEATURE = 6  # typical sizes, for the changes and the level
+
+# The pull towards the long-run level is halved when the long median is this many typical sizes from it.
+LEVEL_LEFT_AT = 4
+LEVEL_FADE_POWER = 4  # steep, so that the pull is whole within the usual range and gone soon outside it
+
+# What is a small or a large distance follows the volatility: the running mean of the size of the changes.
+VOLATILITY_RATE = 0.1  # about ten assays
+VOLATILITY_FLOOR = 0.3  # of the typical volatility, so that a quiet spell does not make every distance large
+LARGE_DISTANCE = 2.5  # volatilities
+
+HARMONICS = np.array([1, 2])  # the second lets a cycle be lopsided
+# These two groups are bounded by about 1. The gains bring them to the size of the others, whose mean size is 1.
+SMALL_GAIN = 1.6
+CYCLE_GAIN = 1.5
+
+
+@dataclass(frozen=True)
+class OwnFeatures:
+    """The target's own past at some origins."""
+
+    last: Floats  # the last value, in working units
+    tables: dict[str, Floats]  # (origins, features) for each group
+
+    @property
+    def groups(self) -> list[FeatureGroup]:
+        return [FeatureGroup(table, PENALTIES[name]) for name, table in self.tables.items()]
+
+    @property
+    def linear(self) -> Floats:
+        """The (origins, `LINEAR_FEATURES`) table."""
+        return np.hstack([self.tables[name] for name in LINEAR_GROUPS])
 
 
 @dataclass(frozen=True)
 class OwnPast:
     """How one target is scaled and summarised."""
 
-    centre: float
-    unit: float
-    knee: float  # above zero for a right-skewed target, which is logarithmic well above this value
+    scale: TargetScale
     gap: int  # the usual slots between assays
-    sizes: Floats  # of each measure, in training
+    sizes: Floats  # the typical size of each measure, in training
 
-    def to_working(self, values: Floats) -> Floats:
-        if self.knee:
-            return np.asarray((np.arcsinh(values / self.knee) - np.arcsinh(self.centre / self.knee)) / self.unit)
-        return (values - self.centre) / self.unit
+    def features(self, history: History, rows: Integers) -> OwnFeatures:
+        """The features at each of `rows`, of the history's first column."""
+        last, raw = _measures(history.values[:, 0], rows, self.scale, self.gap)
+        measures = dict(zip(raw, np.array(list(raw.values())) / self.sizes[:, None], strict=True))
+        for name in (*CHANGES, "level"):
+            measures[name] = measures[name].clip(-LARGEST_FEATURE, LARGEST_FEATURE)
+        measures["level"] /= 1 + (measures["long_level"] / LEVEL_LEFT_AT) ** LEVEL_FADE_POWER
+        volatility = (measures["volatility"][:, None] + VOLATILITY_FLOOR) / (1 + VOLATILITY_FLOOR)
 
-    def from_working(self, values: Floats) -> Floats:
-        if self.knee:
-            return np.asarray(
-                self.knee * np.sinh(np.clip(values * self.unit + np.arcsinh(self.centre / self.knee), -99, 99))
-            )
-        return values * self.unit + self.centre
+        def table(*names: str) -> Floats:
+            return np.array([measures[name] for name in names]).T.copy()
 
-    def features(self, history: History, rows: Integers) -> tuple[Floats, list[Floats]]:
-        """The last value in working units at each of `rows`, and a table for each group in `PENALTIES`."""
-        last, measures = self._measures(history.values[:, 0], rows)
-        smoothed, near, medians, changes, slow_level, level, unrest = np.hsplit(
-            measures / self.sizes, np.cumsum([1, 5, 3, CHANGES, 1, 1])
-        )
-        changes = np.clip(changes, -6, 6)
-        # The pull towards the long-run level lets go once the plant has clearly left it.
-        level = np.clip(level, -6, 6) / (1 + (slow_level / 4) ** 4)
-        unrest = (unrest + 0.3) / 1.3  # what counts as a small or a large distance just now
-        period = history.slots_per_day * (1 if history.slots_per_day > self.gap else 7)
-        phases = 2 * np.pi * ((history.first_slot + rows) / period % 1)[:, None] * np.array([1, 2])
-        return last, [
-            smoothed,
-            near,
-            medians,
-            changes,
-            level,
-            1.6 * unrest * np.tanh(np.hstack([near, changes[:, :2]]) / unrest),
-            (near - np.clip(near, -2.5 * unrest, 2.5 * unrest))[:, [0, 1, 3, 4]],
-            np.maximum(near[:, [0, 1, 3]], 0),
-            1.5 * np.hstack([np.sin(phases), np.cos(phases)]),
-            np.ones((len(rows), 1)),
-        ]
+        far, limit = table("fast_mean", "medium_mean", "median_5", "median_24"), LARGE_DISTANCE * volatility
+        tables = {group: table(*names) for group, names in LINEAR_GROUPS.items()}
+        tables["small"] = SMALL_GAIN * volatility * np.tanh(table(*NEAR, "change_1", "change_2") / volatility)
+        tables["large"] = far - far.clip(-limit, limit)
+        tables["dips"] = np.maximum(table("fast_mean", "medium_mean", "median_5"), 0)
+        tables["cycle"] = CYCLE_GAIN * self._cycle(history, rows)
+        tables["bias"] = np.ones((len(rows), 1))
+        return OwnFeatures(last, tables)
 
-    def _measures(self, target: Floats, rows: Integers) -> tuple[Floats, Floats]:
-        slots = np.flatnonzero(~np.isnan(target))
-        assays = self.to_working(target[slots])
-        if not len(slots) or slots[0] > rows[0]:
-            slots, assays = np.append(-1, slots), np.append(0.0, assays)
-        newest = np.searchsorted(slots, rows, side="right") - 1
-        count = int(np.clip(MEMORY_SLOTS // self.gap, 5, MOST_ASSAYS))
-        index = (newest[:, None] - np.arange(count)) % (newest[:, None] + 1)  # a short past repeats itself
-        past = assays[index]
-        for start, size in _steps(assays):
-            # Once a step is plain, the assays before it are moved to the new level, so that nothing pulls back.
-            after = slice(*np.searchsorted(newest, [start + 2, start + count]))
-            past[after] += size * (index[after] < start)
-        # No single assay, however wild, counts as further than a few steps from the newest three.
-        settled = row_medians(past[:, :3])[:, None]
-        past = np.clip(past, settled - 3 * STEP, settled + 3 * STEP)
-        last = past[:, 0].copy()
-        past -= last[:, None]
-
-        of3, of5, of12, of24, of_all = (row_medians(past[:, :span]) for span in MEDIAN_SPANS)
-        # The slower means see upsets cut down to a few typical deviations, or each would drag on them for a day.
-        reach = 4 * row_medians(np.abs(past[:, :24] - of24[:, None])) + 0.02
-        calm = np.clip(past, (of24 - reach)[:, None], (of24 + reach)[:, None])
-        fast, medium, slow = past @ fading(0.5, count), calm @ fading(0.15, count), calm @ fading(0.04, count)
-        unrest = np.abs(np.diff(past)) @ fading(0.1, count - 1)
-        # Lags follow time. The assays on both sides of a gap are known at the origin, so it is bridged by a line.
-        lags = np.interp(slots[newest][:, None] - self.gap * np.arange(CHANGES + 1), slots, assays)
-        near = [fast, medium, slow, of5, of24]
-        return last, np.column_stack(
-            [(medium + of5) / 2, *near, of3, of12, of_all, np.diff(lags), last + of_all, last, unrest]
-        )
+    def _cycle(self, history: History, rows: Integers) -> Floats:
+        days = 1 if history.slots_per_day > self.gap else 7
+        turns = (history.first_slot + rows) / (history.slots_per_day * days) % 1
+        phases = 2 * np.pi * turns[:, None] * HARMONICS
+        return np.hstack([np.sin(phases), np.cos(phases)])
 
 
-def knee_of(assays: Floats) -> float:
-    """The median of assays that are positive and skewed to the right, whose noise grows with their size; else 0."""
-    low, centre, high = np.sort(assays)[(np.array([0.05, 0.5, 0.95]) * len(assays)).astype(int)]
-    return float(centre) if low > 0 and high - centre > SKEW * (centre - low) else 0.0
-
-
-def learn_own_past(target: Floats) -> OwnPast:
-    """Choose the scale for a target from its values on the grid."""
+def learn_own_past(target: Floats, scale: TargetScale) -> OwnPast:
+    """Find the usual gap and the measures' typical sizes, from a target's values on the grid."""
     rows = np.flatnonzero(~np.isnan(target))
-    centre, knee = float(np.median(target[rows])), knee_of(target[rows])
-    gap, unscaled = usual_gap(rows), np.ones(1)
-    assays = OwnPast(centre, 1.0, knee, gap, unscaled).to_working(target[rows])
-    # A passing upset stands out from the assays on both sides of it. A step does not, so it raises no bar.
-    upsets = np.minimum(np.abs(assays - _level_before(assays)), np.abs(assays - _level_before(assays[::-1])[::-1]))
-    unit = max(float(np.quantile(upsets, 0.998)), 2 * float(np.abs(np.diff(assays)).mean())) or 1.0
-    _, measures = OwnPast(centre, unit, knee, gap, unscaled)._measures(target, rows)
-    return OwnPast(centre, unit, knee, gap, typical_size(measures))
+    gap = usual_gap(rows)
+    _, measures = _measures(target, rows, scale, gap)
+    return OwnPast(scale, gap, typical_size(np.column_stack(list(measures.values()))))
 
 
-def _steps(assays: Floats) -> list[tuple[int, float]]:
-    """Where the assays leapt further than `STEP` and three in a row stayed there, and by how much."""
-    leaps = np.diff(assays[:-2])
-    starts = np.flatnonzero(np.abs(leaps) > 0.5 * STEP) + 1
-    if not len(starts):
-        return []
-    moves = assays[starts[:, None] + np.arange(3)] - _level_before(assays, starts)[:, None]
-    sizes = row_medians(moves)
-    stayed = (np.abs(moves - sizes[:, None]).max(axis=1) < 0.5 * np.abs(sizes)) & (
-        leaps[starts - 1] * sizes > 0.5 * sizes**2
-    )
-    real = stayed & (np.abs(sizes) > STEP)
-    return list(zip(starts[real].tolist(), moves[real].mean(axis=1).tolist(), strict=True))
+def _measures(target: Floats, rows: Integers, scale: TargetScale, gap: int) -> tuple[Floats, dict[str, Floats]]:
+    """The last value at each of `rows`, and each measure by name, all in working units."""
+    slots = np.flatnonzero(~np.isnan(target))
+    assays = scale.to_working(target[slots])
+    if not len(slots) or slots[0] > rows[0]:
+        slots, assays = np.append(-1, slots), np.append(0.0, assays)  # with no assay yet, start from the median
+    newest = np.searchsorted(slots, rows, side="right") - 1
+    count = min(max(MEMORY_SLOTS // gap, FEWEST_ASSAYS), MOST_ASSAYS)
+    past = _recent_assays(assays, newest, count)
+    last = past[:, 0].copy()
+    past -= last[:, None]
+
+    median_5, median_24, long_median = row_medians(past[:, :5]), row_medians(past[:, :24]), row_medians(past)
+    band = FURTHEST_IN_SLOW_MEANS * row_medians(np.abs(past[:, :24] - median_24[:, None])) + NARROWEST_BAND
+    winsorised = past.clip((median_24 - band)[:, None], (median_24 + band)[:, None])
+    medium_mean = winsorised @ exponential_weights(MEDIUM_RATE, count)
+    # Lags follow time. The assays on both sides of a gap are known at the origin, so it is bridged by a line.
+    lagged = np.interp(slots[newest][:, None] - gap * np.arange(OWN_LAGS), slots, assays)
+    return last, {
+        "smoothed": (medium_mean + median_5) / 2,
+        "fast_mean": past @ exponential_weights(FAST_RATE, count),
+        "medium_mean": medium_mean,
+        "slow_mean": winsorised @ exponential_weights(SLOW_RATE, count),
+        "median_3": row_medians(past[:, :3]),
+        "median_5": median_5,
+        "median_12": row_medians(past[:, :12]),
+        "median_24": median_24,
+        "long_median": long_median,
+        **dict(zip(CHANGES, np.diff(lagged).T, strict=True)),
+        "level": last,
+        "long_level": last + long_median,
+        "volatility": np.abs(np.diff(past)) @ exponential_weights(VOLATILITY_RATE, count - 1),
+    }
 
 
-def _level_before(assays: Floats, positions: Integers | None = None) -> Floats:
-    """The median of the nine assays before each position."""
-    positions = np.arange(len(assays)) if positions is None else positions
-    return row_medians(assays[np.maximum(positions[:, None] - np.arange(1, 10), 0)])
+def _recent_assays(assays: Floats, newest: Integers, count: int) -> Floats:
+    """The (origins, count) assays up to each position in `newest`, newest first, with wild ones bounded."""
+    positions = (newest[:, None] - np.arange(count)) % (newest[:, None] + 1)  # a short past repeats itself
+    past = assays[positions]
+    for start, size in level_shifts(assays):
+        # Once a shift is confirmed, the assays before it are moved to the new level, so that nothing pulls back.
+        confirmed = slice(*np.searchsorted(newest, [start + CONFIRMING_ASSAYS - 1, start + count]))
+        past[confirmed] += size * (positions[confirmed] < start)
+    present_level = row_medians(past[:, :CONFIRMING_ASSAYS])[:, None]
+    return np.clip(past, present_level - FURTHEST_ASSAY, present_level + FURTHEST_ASSAY)

@@ -1,77 +1,102 @@
-"""What `auto` offers the rough-set reduction, and the features that it builds on what is kept."""
+"""Which attributes `auto` uses: what it offers the rough-set reduction, and two choices without one, to compare."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
-from app.forecasting.auto.attributes import View, attribute_grid, tabulate
-from app.forecasting.auto.late_lab import LEADS, moves_after
-from app.forecasting.auto.own_past import CHANGES
+from app.forecasting.auto.attributes import Attribute, AttributeSeries, Transform, combinations
+from app.forecasting.auto.late_lab import TagMove, moves_after, tag_moves
+from app.forecasting.auto.own_past import OWN_LAGS
 from app.forecasting.history import Floats, Integers
-from app.forecasting.roughsets.dynamic_reducts import reduce
-from app.forecasting.series import typical_size
+from app.forecasting.roughsets.dynamic_reducts import fuzzy_membership, reduce
+from app.forecasting.series import in_typical_sizes, typical_size
 
-LAGS = 32
-LAG_CHARGE = 1.5
-MOST_TAGS = 4
+LAGS = 32  # on an hourly grid, dead times of over a day
+REDUCED_ASSAYS = 2000  # the newest; the reduction's table is the largest thing in a training
+LAG_CHARGE = 1.5  # nats for each e-fold of the lag, as long dead times are rare and there are many to try
+LARGEST_KNOWN = 4  # typical sizes; what is known is taken out by least squares, which an outlier would tilt
 HORIZON_GROUPS = (1, 3, 8, 24)  # the steps up to each of these, and those after the last, make one decision
-
-KEPT_PENALTY = 400.0
-DISTANCE_PENALTIES = np.array([400.0, 400.0, 400.0, 3200.0])  # a level drifts, so it is trusted least
-CHANGE_PENALTY = 600.0
+MOST_TAGS = 4  # each adds a feature for every lead
+UNREDUCED_LAGS = (0, 7)  # what each variable gives when there is no reduction: now, and a shift of hours ago
 
 
-def candidates(variables: int) -> Integers:
-    """The attributes on offer, as rows of (column, view, lag). The target's newest lags are always used."""
-    others = np.arange(1, variables)
-    return np.vstack(
-        [
-            attribute_grid(others, [View.MEDIUM], np.arange(LAGS)),
-            attribute_grid(others, [View.FAST, View.SLOW], [0]),
-            attribute_grid([0], [View.MEDIUM], np.arange(CHANGES + 1, LAGS)),
-        ]
-    )
+@dataclass(frozen=True)
+class Unexplained:
+    """What the target's own past leaves for the other variables to explain."""
+
+    rows: Integers  # the origins
+    residuals: Floats  # (rows, horizon), with NaN where there is no assay
+    known: Floats  # (rows, features) that are in use already
 
 
-def kept_attributes(views: Floats, rows: Integers, residuals: Floats, known: Floats) -> Integers:
-    """The candidates that tell about the `residuals` which the target's own past, `known`, leaves."""
-    offered = candidates(views.shape[2])
-    charges = _charges(views.shape[2], offered[:, 2])
-    return offered[reduce(tabulate(views, rows, offered), _decisions(residuals), charges, known)]
+@dataclass(frozen=True)
+class Selection:
+    attributes: Sequence[Attribute] = ()
+    moves: Sequence[TagMove] = ()
+    tags: tuple[str, ...] = ()  # the variables of `moves`, in the history's order
+
+    @property
+    def variables(self) -> set[str]:
+        return {attribute.variable for attribute in self.attributes} | set(self.tags)
+
+    def lags(self) -> set[tuple[str, int]]:
+        """Each variable and lag that was kept. A move after the origin has a negative lag."""
+        before = {(attribute.variable, attribute.lag) for attribute in self.attributes}
+        return before | {(move.tag, -move.lead) for move in self.moves}
 
 
-def kept_tags(
-    values: Floats, views: Floats, rows: Integers, tags: Integers, residuals: Floats, known: Floats
-) -> Integers:
-    """The tags whose moves after the origin tell about the `residuals`, as rows of (column, lead)."""
-    offered = np.column_stack([np.tile(tags, len(LEADS)), np.repeat(LEADS, len(tags))])
-    if not len(tags):
-        return offered
-    moves, _ = moves_after(values, views, rows, tags)
-    kept = offered[reduce(moves, _decisions(residuals), _charges(views.shape[2], offered[:, 1]), known)]
-    return kept[np.isin(kept[:, 0], list(dict.fromkeys(kept[:, 0]))[:MOST_TAGS])]
+Selector = Callable[[AttributeSeries, Unexplained], Selection]
 
 
-def feature_groups(kept: Integers, tags: Integers, horizon: int) -> list[tuple[Integers, Floats | float]]:
-    """The groups of attributes that the LS-SVM is given, each with the penalty that it starts from.
+def candidates(names: Sequence[str]) -> list[Attribute]:
+    """The attributes on offer. The target comes first in `names`, and its newest lags are always used."""
+    target, *others = names
+    return [
+        *combinations(others, [Transform.FROM_MEDIUM_MEAN], range(LAGS)),
+        *combinations(others, [Transform.FROM_FAST_MEAN, Transform.FROM_SLOW_MEAN], [0]),
+        *combinations([target], [Transform.FROM_MEDIUM_MEAN], range(OWN_LAGS, LAGS)),
+    ]
 
-    A dead time that shows at one lag for the next step shows at shorter lags for the later steps, so a kept
-    attribute brings its variable's changes over those lags.
-    """
-    groups: list[tuple[Integers, Floats | float]] = [(kept, KEPT_PENALTY)]
-    for column in np.union1d(kept[:, 0], tags):
-        lags = kept[kept[:, 0] == column, 2][:, None] + np.arange(1 - min(horizon, LAGS), 2)
-        lags = np.union1d(lags[lags >= 0], np.arange(CHANGES))
-        groups.append((attribute_grid([column], [View.CHANGE], lags), CHANGE_PENALTY))
-        if column:
-            distances = attribute_grid([column], [View.FAST, View.MEDIUM, View.SLOW, View.LEVEL], [0])
-            groups.append((distances, DISTANCE_PENALTIES))
-    return groups
+
+def by_reduction(series: AttributeSeries, unexplained: Unexplained) -> Selection:
+    """Reduce the attributes known at the origin, and then the tags' moves after it."""
+    names, newest = series.history.names, slice(-REDUCED_ASSAYS, None)
+    rows, decisions = unexplained.rows[newest], _decisions(unexplained.residuals[newest])
+    known = np.clip(unexplained.known[newest], -LARGEST_KNOWN, LARGEST_KNOWN)
+
+    offered = candidates(names)
+    charges = _charges(len(names), [attribute.lag for attribute in offered])
+    attributes = list(compress(offered, reduce(series.table(rows, offered), decisions, charges, known)))
+
+    tags = [variable.name for variable in series.history.variables[1:] if not variable.is_target]
+    if not tags:
+        return Selection(attributes)
+    kept_table = series.table(rows, attributes)
+    known = np.hstack([known, in_typical_sizes(kept_table, typical_size(kept_table))])
+    offered_moves, (table, _) = tag_moves(tags), moves_after(series, rows, tags)
+    charges = _charges(len(names), [move.lead for move in offered_moves])
+    moves = list(compress(offered_moves, reduce(table, decisions, charges, known)))
+    first_tags = list(dict.fromkeys(move.tag for move in moves))[:MOST_TAGS]
+    moves = [move for move in moves if move.tag in first_tags]
+    return Selection(attributes, moves, tuple(tag for tag in tags if tag in first_tags))
+
+
+def no_variable(series: AttributeSeries, unexplained: Unexplained) -> Selection:
+    return Selection()
+
+
+def every_variable(series: AttributeSeries, unexplained: Unexplained) -> Selection:
+    return Selection(combinations(series.history.names[1:], [Transform.FROM_MEDIUM_MEAN], UNREDUCED_LAGS))
 
 
 def _decisions(residuals: Floats) -> Floats:
-    squashed = np.tanh(np.nan_to_num(residuals) / (1.5 * typical_size(np.nan_to_num(residuals))))
-    return np.column_stack([steps.mean(axis=1) for steps in np.hsplit(squashed, HORIZON_GROUPS) if steps.size])
+    """The (rows, groups of steps) decisions: how far each row is "higher than expected"."""
+    memberships = fuzzy_membership(np.nan_to_num(residuals))
+    return np.column_stack([steps.mean(axis=1) for steps in np.hsplit(memberships, HORIZON_GROUPS) if steps.size])
 
 
-def _charges(variables: int, lags: Integers) -> Floats:
+def _charges(variables: int, lags: list[int]) -> Floats:
     """About the nats that it takes to name an attribute: more with more variables, and more for a longer lag."""
     return np.asarray(np.log(variables) + LAG_CHARGE * np.log1p(lags))

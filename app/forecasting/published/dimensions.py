@@ -8,7 +8,6 @@ All of them read `delays` (rows, variables, depth), where `delays[r, j, lag]` is
 from collections.abc import Callable, Iterator
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from app.forecasting.history import Flags, Floats
 from app.forecasting.roughsets.decision_table import Codes
@@ -127,6 +126,8 @@ def _best_of_each_total(
 
 
 def _nearest(states: Floats, queries: Floats, count: int) -> Codes:
+    from scipy.spatial import KDTree  # here, so that the default method never pays for loading SciPy
+
     return np.reshape(KDTree(states).query(queries, count)[1], (len(queries), count))
 
 

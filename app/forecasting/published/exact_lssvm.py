@@ -1,6 +1,7 @@
-"""An exact RBF LS-SVM from chosen attributes' levels to the target's level, as the published methods use it."""
+"""An exact RBF LS-SVM from lagged values of the variables to the target's later values."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -8,47 +9,17 @@ from app.forecasting.history import Floats, History, Integers
 from app.forecasting.lssvm import leave_one_out, rbf_kernel, solve_dual
 from app.forecasting.series import carried_forward, lagged, outcomes
 
-PAPER_WIDTH = 10.0
-PAPER_GAMMA = 200.0
 MOST_ROWS = 1536  # an exact solve is cubic in the rows
-TUNING_ROWS = 300
-WIDTHS = (0.5, 0.7, 1.0, 2.0, 4.0, 8.0)  # times the root of the number of attributes
-GAMMAS = np.logspace(-1, 8, 10)
+TUNING_ROWS = 300  # and tuning takes an eigendecomposition for each width
+FEWEST_TUNING_ROWS = 3  # leaving one out of two leaves nothing to fit
+WIDTHS = (0.5, 0.7, 1.0, 2.0, 4.0, 8.0)  # times the root of the number of attributes: from local to nearly linear
+GAMMAS = np.logspace(-1, 8, 10)  # from a noisy assay to a law without noise
+ROUNDING = 1e-12  # an attribute whose deviation is below this share of its mean is constant
 
 
-@dataclass(frozen=True)
-class ExactLSSVM:
-    names: tuple[str, ...]  # the target, then the other variables read
-    candidates: int
-    columns: Integers
-    lags: Integers
-    centre: Floats
-    spread: Floats
-    width: float
-    support: Floats  # (rows, attributes)
-    alpha: Floats  # (rows, horizon)
-    bias: Floats
-
-    @property
-    def tags(self) -> tuple[str, ...]:
-        """The inputs that are read after the origin: none."""
-        return ()
-
-    @property
-    def importance(self) -> Floats:
-        """Each input's share of the inputs' attributes."""
-        inputs = self.columns[self.columns > 0]
-        return np.bincount(inputs, minlength=len(self.names)) / max(len(inputs), 1)
-
-    def kept_lags(self) -> list[tuple[str, int]]:
-        return [(self.names[column], int(lag)) for column, lag in zip(self.columns, self.lags, strict=True)]
-
-    def predict(self, history: History, rows: Integers, without: str | None = None) -> Floats:
-        """The (1, rows, horizon) forecasts from each of `rows`. In the last, the input `without` is at its mean."""
-        table = _levels(history.select(self.names).values, rows, self.columns, self.lags)
-        standard = np.nan_to_num((table - self.centre) / self.spread)
-        standard[-1, [self.names[column] == without for column in self.columns]] = 0
-        return (rbf_kernel(standard, self.support, self.width) @ self.alpha + self.bias)[None]
+class LaggedColumn(NamedTuple):
+    column: int  # of the history
+    lag: int  # slots before the origin
 
 
 @dataclass(frozen=True)
@@ -58,73 +29,108 @@ class Tuning:
     error: float = np.inf  # the mean absolute leave-one-out error, one step ahead
 
 
-def fit_published(history: History, time_tolerance: Integers, method: str, bins: int) -> ExactLSSVM:
-    """Fit on the attributes that a published method chooses. The history's first column is the target."""
-    # Imported here, so that a process which only issues forecasts never loads the searches.
-    from app.forecasting.published.choice import DEPTH, PAPER_WINDOW, choose_attributes
-
-    chosen = choose_attributes(method, history.values, 0, bins)
-    if method.startswith("paper"):
-        machine = fit_levels(history, time_tolerance, chosen, Tuning(PAPER_WIDTH, PAPER_GAMMA), PAPER_WINDOW)
-    else:
-        machine = fit_levels(history, time_tolerance, chosen, tune(history, time_tolerance, chosen))
-    return replace(machine, candidates=len(history.names) * DEPTH)
+PAPER_TUNING = Tuning(width=10.0, gamma=200.0)  # Kong et al. (2012)
 
 
-def fit_levels(
-    history: History,
-    time_tolerance: Integers,
-    chosen: list[tuple[int, int]],
-    tuning: Tuning,
-    most_rows: int = MOST_ROWS,
+@dataclass(frozen=True)
+class ExactLSSVM:
+    """A `methods.Forecaster`, with an LS-SVM for each step ahead on the same support vectors."""
+
+    names: tuple[str, ...]
+    candidates: int
+    columns: Integers  # for each attribute, its place in `names`
+    lags: Integers
+    means: Floats
+    deviations: Floats
+    width: float
+    support_vectors: Floats  # (rows, attributes), standardised
+    alpha: Floats  # (rows, horizon)
+    bias: Floats
+
+    @property
+    def tags(self) -> tuple[str, ...]:
+        return ()
+
+    @property
+    def importance(self) -> Floats:
+        """Each input's share of the inputs' attributes."""
+        inputs = self.columns[self.columns > 0]
+        return np.bincount(inputs, minlength=len(self.names)) / max(len(inputs), 1)
+
+    @property
+    def kept_lags(self) -> tuple[tuple[str, int], ...]:
+        return tuple((self.names[column], int(lag)) for column, lag in zip(self.columns, self.lags, strict=True))
+
+    def predict(self, history: History, rows: Integers, without: str | None = None) -> Floats:
+        """The (1, rows, horizon) forecasts from each of `rows`. In the last, the input `without` is at its mean."""
+        table = lagged(carried_forward(history.select(self.names).values), rows, self.columns, self.lags)
+        standard = np.nan_to_num((table - self.means) / self.deviations)
+        standard[-1, [self.names[column] == without for column in self.columns]] = 0
+        return (rbf_kernel(standard, self.support_vectors, self.width) @ self.alpha + self.bias)[None]
+
+
+def fit_exact(
+    history: History, time_tolerance: Integers, chosen: list[LaggedColumn], tuning: Tuning, most_rows: int = MOST_ROWS
 ) -> ExactLSSVM:
-    """Fit each step that `time_tolerance` has, on the (column, lag) pairs `chosen` and the newest assays."""
-    support, centre, spread, future = _table(history, time_tolerance, chosen, most_rows)
-    kernel = rbf_kernel(support, support, tuning.width)
-    alpha, bias = np.zeros(future.shape), np.full(len(time_tolerance), np.nanmean(history.values[:, 0]))
-    for step, y in enumerate(future.T):
+    """Fit each step ahead that `time_tolerance` has, on the newest assays of the history's first column."""
+    examples = _examples(history, time_tolerance, chosen, most_rows)
+    kernel = rbf_kernel(examples.inputs, examples.inputs, tuning.width)
+    alpha = np.zeros(examples.outcomes.shape)
+    bias = np.full(len(time_tolerance), np.nanmean(history.values[:, 0]))  # for a step that was never assayed
+    for step, y in enumerate(examples.outcomes.T):
         if (known := ~np.isnan(y)).any():
             alpha[known, step], bias[step] = solve_dual(kernel[np.ix_(known, known)], y[known], tuning.gamma)
-    columns, lags = (np.array(part) for part in zip(*chosen, strict=True))
+    columns, lags = np.array(chosen, dtype=np.int64).T
     read = np.union1d(columns, [0])
-    names = tuple(history.names[column] for column in read)
-    columns = np.searchsorted(read, columns)
-    return ExactLSSVM(names, len(chosen), columns, lags, centre, spread, tuning.width, support, alpha, bias)
+    return ExactLSSVM(
+        names=tuple(history.names[column] for column in read),
+        candidates=len(chosen),
+        columns=np.searchsorted(read, columns),
+        lags=lags,
+        means=examples.means,
+        deviations=examples.deviations,
+        width=tuning.width,
+        support_vectors=examples.inputs,
+        alpha=alpha,
+        bias=bias,
+    )
 
 
 def tune(
     history: History,
     time_tolerance: Integers,
-    chosen: list[tuple[int, int]],
+    chosen: list[LaggedColumn],
     widths: tuple[float, ...] = WIDTHS,
     most_rows: int = TUNING_ROWS,
 ) -> Tuning:
     """The width and γ with the least leave-one-out error one step ahead, on the newest assays."""
-    table, _, _, future = _table(history, time_tolerance[:1], chosen, most_rows)
-    known = ~np.isnan(future[:, 0])
-    if known.sum() < 3:
-        return Tuning(PAPER_WIDTH, PAPER_GAMMA)
-    table, y = table[known], future[known, 0]
+    examples = _examples(history, time_tolerance[:1], chosen, most_rows)
+    known = ~np.isnan(examples.outcomes[:, 0])
+    if known.sum() < FEWEST_TUNING_ROWS:
+        return PAPER_TUNING
+    inputs, y = examples.inputs[known], examples.outcomes[known, 0]
     tried = []
     for width in np.sqrt(len(chosen)) * np.array(widths):
-        errors = np.abs(leave_one_out(rbf_kernel(table, table, width), y, GAMMAS)).mean(axis=1)
+        errors = np.abs(leave_one_out(rbf_kernel(inputs, inputs, width), y, GAMMAS)).mean(axis=1)
         tried.append(Tuning(float(width), float(GAMMAS[errors.argmin()]), float(errors.min())))
     return min(tried, key=lambda tuning: tuning.error)
 
 
-def _table(
-    history: History, time_tolerance: Integers, chosen: list[tuple[int, int]], most_rows: int
-) -> tuple[Floats, Floats, Floats, Floats]:
-    """The standardised attributes at the newest assays, their centres and spreads, and the assays that followed."""
+class _Examples(NamedTuple):
+    inputs: Floats  # (rows, attributes), standardised by the next two
+    means: Floats
+    deviations: Floats
+    outcomes: Floats  # (rows, horizon)
+
+
+def _examples(history: History, time_tolerance: Integers, chosen: list[LaggedColumn], most_rows: int) -> _Examples:
+    """The attributes at the newest assays, and the assays that followed. The very newest has none yet."""
     rows = history.measured(history.names[0])[-most_rows - 1 :]
-    columns, lags = (np.array(part) for part in zip(*chosen, strict=True))
+    columns, lags = np.array(chosen, dtype=np.int64).T
     read, columns = np.unique(columns, return_inverse=True)
-    table = np.ma.masked_invalid(_levels(history.values[:, read], rows, columns, lags))
-    centre, spread = table.mean(axis=0).filled(0), table.std(axis=0).filled(0)
-    spread[spread <= 1e-12 * np.abs(centre)] = np.inf
-    standard = np.nan_to_num((table.filled(np.nan) - centre) / spread)
-    return standard, centre, spread, outcomes(rows, history.values[rows, 0], len(time_tolerance), time_tolerance)
-
-
-def _levels(values: Floats, rows: Integers, columns: Integers, lags: Integers) -> Floats:
-    return lagged(carried_forward(values), rows, columns, lags)
+    table = np.ma.masked_invalid(lagged(carried_forward(history.values[:, read]), rows, columns, lags))
+    means, deviations = table.mean(axis=0).filled(0), table.std(axis=0).filled(0)
+    deviations[deviations <= ROUNDING * np.abs(means)] = np.inf
+    inputs = np.nan_to_num((table.filled(np.nan) - means) / deviations)
+    later = outcomes(rows, history.values[rows, 0], len(time_tolerance), time_tolerance)
+    return _Examples(inputs, means, deviations, later)

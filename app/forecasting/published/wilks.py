@@ -6,7 +6,6 @@ F = (n − g − p) / (g − 1) × (1 − partial Λ) / partial Λ has g − 1 a
 """
 
 import numpy as np
-from scipy.special import betainc
 
 from app.forecasting.history import Floats
 from app.forecasting.roughsets.decision_table import Codes
@@ -17,6 +16,8 @@ TOLERANCE = 1e-9
 
 def wilks_stepwise(attributes: Floats, decisions: Codes, significance: float = 0.05) -> list[int]:
     """The columns of `attributes` (rows, attributes) that separate the decision classes, in order of entry."""
+    from scipy.special import betainc  # here, so that the default method never pays for loading SciPy
+
     _, classes = np.unique(decisions, return_inverse=True)
     groups = int(classes.max()) + 1
     total = attributes - attributes[0]  # Makes a constant exactly zero, which taking off its mean may not.

@@ -12,20 +12,22 @@ scored by the fall in the decision's conditional entropy. Three things keep chan
 import numpy as np
 from numpy.typing import NDArray
 
-from app.forecasting.auto.attributes import bounded
 from app.forecasting.history import Flags, Floats, Integers
-from app.forecasting.series import typical_size
+from app.forecasting.series import in_typical_sizes, typical_size
 
-FEWEST_ROWS = 24
-ROUNDS = 6
+FEWEST_ROWS = 24  # fewer leave only a couple in the low and high classes
+ROUNDS = 6  # at most; these two bound the cost, and the size of the model
 MOST_KEPT = 20
-SHORTLIST = 10
+SHORTLIST = 10  # the attributes that a quick estimate passes to the full search
 SUBTABLES = 6
-SUBTABLE_SHARE = 0.85
+SUBTABLE_SHARE = 0.85  # of the rows, so that no attribute wins by a handful of them
 TAILS = (0.08, 0.35)  # the range of the share of rows in the low class, and in the high one
-LONGEST_REDUCT = 2
-SPLIT_CHARGE = 1.5
-BASE_CHARGE = 3.0
+LONGEST_REDUCT = 2  # a third attribute would spread the rows over 27 classes
+BASE_CHARGE = 3.0  # nats: odds of 20 to 1
+SPLIT_CHARGE = 1.5  # nats for each further class that an attribute splits, as each brings new means to fit
+MEMBERSHIP_WIDTH = 1.5  # typical sizes; beyond it a residual is simply "high", so an outlier counts as no more
+SMALLEST_REMAINDER = 0.02  # of an attribute's size, so that what is left of a copy is not blown up into a signal
+LARGEST_CORRELATION = 0.9  # between neighbouring rows, so that at most 19 of them count as one
 
 Table = NDArray[np.float32]
 
@@ -41,14 +43,13 @@ def reduce(table: Floats, decisions: Floats, charges: Floats, known: Floats) -> 
     if len(table) < FEWEST_ROWS or not table.shape[1]:
         return kept
     random = np.random.default_rng(0)
-    conditions = bounded(table, typical_size(table)).astype(np.float32)
+    conditions = in_typical_sizes(table, typical_size(table)).astype(np.float32)
     explained = np.column_stack([known, np.ones(len(table))])
     for _ in range(ROUNDS):
         projection = np.linalg.solve(explained.T @ explained + np.eye(explained.shape[1]), explained.T)
         rest = conditions - explained.astype(np.float32) @ (projection.astype(np.float32) @ conditions)
-        rest /= np.maximum(np.abs(rest).mean(axis=0), 0.02)
-        unexplained = decisions - explained @ (projection @ decisions)
-        memberships = np.tanh(unexplained / (1.5 * typical_size(unexplained)))
+        rest /= np.maximum(np.abs(rest).mean(axis=0), SMALLEST_REMAINDER)
+        memberships = fuzzy_membership(decisions - explained @ (projection @ decisions))
         votes = _votes(rest, memberships, np.where(kept, np.inf, charges + BASE_CHARGE), random)
         best = np.argsort(-votes, kind="stable")[: MOST_KEPT - kept.sum()]
         won = best[votes[best] >= SUBTABLES / 2]
@@ -57,6 +58,11 @@ def reduce(table: Floats, decisions: Floats, charges: Floats, known: Floats) -> 
         kept[won] = True
         explained = np.column_stack([explained, conditions[:, won]])
     return kept
+
+
+def fuzzy_membership(residuals: Floats) -> Floats:
+    """For each column, from −1 for "lower than expected" to 1 for "higher than expected"."""
+    return np.asarray(np.tanh(residuals / (MEMBERSHIP_WIDTH * typical_size(residuals))))
 
 
 def approximate_reduct(codes: Integers, decision: Floats, charges: Floats, repeats: Floats) -> list[int]:
@@ -89,8 +95,8 @@ def _votes(conditions: Table, decisions: Floats, charges: Floats, random: np.ran
     rows = len(conditions)
     decisions = decisions - decisions.mean(axis=0)
     decisions = (decisions / np.maximum(decisions.std(axis=0), 1e-9)).astype(np.float32)
-    echo = np.clip(_autocorrelation(conditions)[:, None] * _autocorrelation(decisions), 0, 0.9)
-    repeats = (1 + echo) / (1 - echo)
+    correlation = np.clip(_autocorrelation(conditions)[:, None] * _autocorrelation(decisions), 0, LARGEST_CORRELATION)
+    repeats = (1 + correlation) / (1 - correlation)
 
     # One attribute's gain is close to half the variance between its classes, which two products give for all.
     low, high = (conditions < -1).astype(np.float32), (conditions > 1).astype(np.float32)

@@ -26,11 +26,11 @@ def genetic_reduct(
     fitness = _fitness(table, individuals)
     stalled = 0
     for _ in range(generations):
-        elite, record = individuals[fitness.argmax()], fitness.max()
+        elite, best_fitness = individuals[fitness.argmax()], fitness.max()
         individuals = _breed(individuals, fitness, rng)
         individuals[0] = elite
         fitness = _fitness(table, individuals)
-        stalled = 0 if fitness.max() > record else stalled + 1
+        stalled = 0 if fitness.max() > best_fitness else stalled + 1
         if stalled == patience:
             break
     fittest: Flags = individuals[fitness.argmax()]
@@ -40,8 +40,8 @@ def genetic_reduct(
 def adaptive_rates(fitness: Floats, population_fitness: Floats, floor: float, ceiling: float) -> Floats:
     """The rule of Srinivas and Patnaik (1994): ceiling × (f_max − f) / (f_max − f_mean), kept within the limits."""
     best = population_fitness.max()
-    lead = max(best - population_fitness.mean(), 1e-12)
-    rates: Floats = np.clip(ceiling * (best - fitness) / lead, floor, ceiling)
+    margin = max(best - population_fitness.mean(), 1e-12)
+    rates: Floats = np.clip(ceiling * (best - fitness) / margin, floor, ceiling)
     return rates
 
 

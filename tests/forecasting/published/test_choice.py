@@ -1,9 +1,21 @@
 import numpy as np
 import pytest
 
-from app.forecasting.published.choice import DEPTH, PAPER_WINDOW, PUBLISHED_METHODS, choose_attributes
+from app.forecasting.published.choice import (
+    DEPTH,
+    PAPER_WINDOW,
+    by_fnn1,
+    by_fnn2,
+    by_genetic_reduct,
+    by_pem,
+    by_wilks_lambda,
+    choose_attributes,
+    full_space,
+)
 
-every_method = pytest.mark.parametrize("method", PUBLISHED_METHODS)
+every_method = pytest.mark.parametrize(
+    "method", [by_genetic_reduct, full_space, by_fnn1, by_fnn2, by_pem, by_wilks_lambda]
+)
 
 
 def noise(slots, variables):
@@ -33,7 +45,7 @@ def test_a_constant_or_empty_target_keeps_only_its_last_value(method, target):
     assert choose_attributes(method, values, 1, 5) == [(1, 0)]
 
 
-@pytest.mark.parametrize("method", ["paper", "pem", "wilks"])
+@pytest.mark.parametrize("method", [by_genetic_reduct, by_pem, by_wilks_lambda])
 @pytest.mark.parametrize("every", [1, 4])
 def test_a_planted_lag_is_found_by_time_from_measured_decisions_alone(method, every):
     values = np.floor(5 * noise(700, 3))
@@ -41,13 +53,13 @@ def test_a_planted_lag_is_found_by_time_from_measured_decisions_alone(method, ev
     values[np.arange(700) % every != 0, 0] = np.nan
     chosen = choose_attributes(method, values, 0, 5)
     assert (1, 1) in chosen
-    assert method == "pem" or len(chosen) == 1
+    assert method is by_pem or len(chosen) == 1
 
 
 def test_the_full_space_is_the_nearest_neighbour_dimension_and_a_margin_of_three():
     values = noise(300, 2)
     values[2:, 0] = values[:-2, 1]
-    assert choose_attributes("paper-full", values, 0, 5) == [(column, lag) for column in (0, 1) for lag in range(2 + 3)]
+    assert choose_attributes(full_space, values, 0, 5) == [(column, lag) for column in (0, 1) for lag in range(2 + 3)]
 
 
 @every_method
@@ -56,8 +68,3 @@ def test_history_before_the_window_is_not_used(method):
     altered = values.copy()
     altered[: -PAPER_WINDOW - DEPTH] *= 100
     assert choose_attributes(method, altered, 0, 5) == choose_attributes(method, values, 0, 5)
-
-
-def test_an_unknown_method_is_refused_with_the_known_ones():
-    with pytest.raises(ValueError, match=r"'fnn3'.*fnn2"):
-        choose_attributes("fnn3", noise(50, 2), 0, 5)
