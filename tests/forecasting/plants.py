@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from app.forecasting import History, Variable, replay
+from app.forecasting import History, Variable, replay, train
 
 FIRST_SLOT = 480_000
 
@@ -55,6 +55,18 @@ def trial(history, start, horizon=2, method="auto", retrain_after=10_000, **opti
         history, FIRST_SLOT + start, horizon=horizon, method=method, retrain_after=retrain_after, **options
     )
     forecasts = [issued for model, issued in replayed if model.target == "y"]
-    y = np.append(history.column("y"), np.full(horizon, np.nan))
-    origins = np.array([issued.origin for issued in forecasts])[:, None] - FIRST_SLOT
-    return Trial(forecasts, np.array([f.values for f in forecasts]), y[origins + np.arange(1, horizon + 1)], y[origins])
+    rows = np.array([issued.origin for issued in forecasts]) - FIRST_SLOT
+    return _beside_assays(history, rows, np.array([issued.values for issued in forecasts]), forecasts)
+
+
+def quick_trial(history, start, horizon):
+    """The values of a `trial` of a clean history, made in one call. It gives no `forecasts`, but suits many seeds."""
+    forecaster = train(history.until(FIRST_SLOT + start), "y", horizon, "auto").forecaster
+    rows = np.arange(start, len(history.values))
+    return _beside_assays(history, rows, forecaster.predict(history, rows)[0], forecasts=[])
+
+
+def _beside_assays(history, rows, values, forecasts):
+    steps = np.arange(1, values.shape[1] + 1)
+    y = np.append(history.column("y"), np.full(len(steps), np.nan))
+    return Trial(forecasts, values, y[rows[:, None] + steps], y[rows, None])

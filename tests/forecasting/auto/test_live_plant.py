@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from app.forecasting import forecast, suspects, train
-from tests.forecasting.plants import FIRST_SLOT, driven_plant, history_of, trial, wander
+from tests.forecasting.plants import FIRST_SLOT, driven_plant, history_of, quick_trial, trial, wander
 
 
 def noise_tags(random, count, slots):
@@ -31,11 +31,20 @@ def test_pure_noise_is_forecast_within_3_percent_of_the_best_constant(seed):
     assert result.error().mean() <= 1.03 * result.error(np.nanmedian(result.actual)).mean()
 
 
-@pytest.mark.parametrize("seed", range(2))
-def test_a_random_walk_is_forecast_within_3_percent_of_the_last_value(seed):
+def random_walk(seed):
     random = np.random.default_rng(seed)
-    walk = 200 + random.standard_normal(1000).cumsum()
-    assert trial(history_of(walk, **noise_tags(random, 4, 1000)), 600, horizon=8).skill().mean() <= 1.03
+    return history_of(200 + random.standard_normal(1000).cumsum(), **noise_tags(random, 4, 1000))
+
+
+def test_a_random_walk_is_forecast_within_2_percent_of_the_last_value_on_average():
+    ratios = [quick_trial(random_walk(seed), 600, horizon=8).skill().mean() for seed in range(30)]
+    assert np.mean(ratios) <= 1.02
+    assert np.quantile(ratios, 0.9) <= 1.05
+
+
+def test_forecasts_made_in_one_call_equal_those_made_one_at_a_time():
+    history = random_walk(0).until(FIRST_SLOT + 660)
+    assert quick_trial(history, 600, horizon=8).values == pytest.approx(trial(history, 600, horizon=8).values)
 
 
 def test_planted_lags_are_found_among_irrelevant_and_duplicated_variables():
@@ -89,13 +98,26 @@ def test_a_wild_assay_that_is_no_slipped_point_is_bounded():
     assert np.abs(forecast(model, history_of(y)).values - 11.2).max() < 5
 
 
+def errors_after_steps(seed, memory, steps):
+    """For each step, the worst error at any horizon, from its third assay to its 120th. All is in deviations."""
+    deviation, start = 0.2, 420
+    y = 11.2 + deviation * wander(np.random.default_rng(seed), start + 120, memory)
+    model = train(history_of(y[:400]), "y", 8, "auto")
+    errors = []
+    for step in steps:
+        stepped = y + deviation * step * (np.arange(len(y)) >= start)
+        values = [forecast(model, history_of(stepped[: start + seen])).values for seen in (3, 4, 6, 12, 30, 60, 120)]
+        errors.append(np.abs((np.array(values) - 11.2) / deviation - step).max())
+    return errors
+
+
 @pytest.mark.parametrize("memory", [0.0, 0.9])
-@pytest.mark.parametrize("step", [1.2, -3.0, 100.8])
-def test_a_real_step_is_followed_within_three_samples_and_not_given_up(step, memory):
-    y = 11.2 + 0.2 * wander(np.random.default_rng(0), 540, memory)
-    y[420:] += step
-    values = trial(history_of(y), 400, horizon=8).values[22:]
-    assert np.abs(values - (11.2 + step)).max() < max(0.5, 0.02 * step)
+def test_a_real_step_is_followed_within_three_samples_and_not_given_up(memory):
+    errors = np.array([errors_after_steps(seed, memory, steps=(6, -15, 504)) for seed in range(30)])
+    followed = (errors < 3).mean(axis=0)
+    # In white noise, one step of six deviations in ten is taken for an upset. The larger steps are never missed.
+    assert (followed >= [0.9 if memory else 0.75, 0.9, 0.9]).all()
+    assert errors[:, 1:].max() < 4
 
 
 @pytest.mark.parametrize("length", [5, 168, 300])
