@@ -13,7 +13,7 @@ from starlette.types import ASGIApp
 
 from app.api import assays, dashboard, openapi, predict, problems, reports, status, streams
 from app.api.key_cache import KeyCache
-from app.api.polls import Answers, ReadyPolls
+from app.api.polls import Answers
 from app.api.request_log import RequestLog
 from app.api.stream_cache import StreamCache
 from app.config import Config
@@ -27,13 +27,14 @@ def build_api(config: Config) -> FastAPI:
     database = connect(config)
     keys = KeyCache(database, config)
     cache = StreamCache(database, keys)
+    answers = Answers(keys, cache)
 
     @asynccontextmanager
-    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+    async def lifespan(_: FastAPI) -> AsyncIterator[dict[str, object]]:
         asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(THREADS, "request"))
         await cache.refresh()
         duties = [asyncio.create_task(cache.watch()), asyncio.create_task(cache.issue_on_time())]
-        yield
+        yield {"answers": answers}  # for the route, and for the protocol
         for duty in duties:
             duty.cancel()
         await asyncio.wait(duties)
@@ -50,7 +51,7 @@ def build_api(config: Config) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
-    api.state.keys, api.state.streams, api.state.answers = keys, cache, Answers(cache)
+    api.state.keys, api.state.streams = keys, cache
     api.state.large_upload = asyncio.Lock()
     problems.install(api)
     for module in (predict, streams, assays, reports, status, dashboard):
@@ -61,7 +62,7 @@ def build_api(config: Config) -> FastAPI:
 
 def create_app(config: Config) -> ASGIApp:
     api = build_api(config)
-    app = ReadyPolls(RequestLog(api), api.state.keys, api.state.answers)
+    app = RequestLog(api)
     if not config.cors_origins:
         return app
     return CORSMiddleware(

@@ -1,6 +1,6 @@
 """Replies to `/predict`, kept as ready bytes until the stream changes or the clock changes a status.
 
-Most polls repeat an earlier one. They are answered here, in front of FastAPI, which would take many times as long.
+Most polls repeat an earlier one. `protocol.py` answers those from here, and the route sees only the rest.
 """
 
 from dataclasses import dataclass
@@ -40,8 +40,8 @@ class Answer:
 class Answers:
     """The route's last answer to each query. Only keys that reach the same streams share one."""
 
-    def __init__(self, streams: StreamCache) -> None:
-        self._streams = streams
+    def __init__(self, keys: KeyCache, streams: StreamCache) -> None:
+        self._keys, self._streams = keys, streams
         self._kept: dict[tuple[frozenset[str] | None, bytes], Answer] = {}
         self._bytes = 0
 
@@ -49,8 +49,10 @@ class Answers:
         """What an answer is made from: one stream's state, or a generation of them all."""
         return self._streams.generation if stream is None else self._streams.states.get(stream)
 
-    def ready(self, key: Key, query: bytes) -> Answer | None:
-        answer = self._kept.get((key.streams, query))
+    def ready(self, request: Headers, query: bytes) -> Answer | None:
+        """The answer that the route would give, if it still holds. Every scope may read, so any known key will do."""
+        key = self._keys.known(request)
+        answer = self._kept.get((key.streams, query)) if key else None
         holds = answer and answer.source == self.source(answer.stream) and now() < answer.holds_until
         return answer if holds else None
 
@@ -60,23 +62,3 @@ class Answers:
         if self._bytes > MOST_BYTES_KEPT:
             self._kept, self._bytes = {}, len(answer.body)
         self._kept[key.streams, query] = answer
-
-
-class ReadyPolls:
-    """Answers a poll whose answer is ready, and passes every other request on."""
-
-    def __init__(self, app: ASGIApp, keys: KeyCache, answers: Answers) -> None:
-        self.app, self.keys, self.answers = app, keys, answers
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] == "http" and scope["path"] == "/predict" and scope["method"] == "GET":
-            started, request = perf_counter(), dict(scope["headers"])
-            key = self.keys.known(request)
-            if answer := key and self.answers.ready(key, scope["query_string"]):
-                status, headers, body = answer.parts(request)
-                headers += common_headers(choose_request_id(request))
-                await send({"type": "http.response.start", "status": status, "headers": headers})
-                await send({"type": "http.response.body", "body": body})
-                count_request("GET", "/predict", status, perf_counter() - started)
-                return
-        await self.app(scope, receive, send)

@@ -42,7 +42,7 @@ async def predict(
     explain: Annotated[bool, Query(description="Add how much each kept variable moved the forecast.")] = False,
 ) -> Response:
     """The current forecasts: a row for each target and horizon. Send `If-None-Match` to get 304 until they change."""
-    answers: Answers = request.app.state.answers
+    answers: Answers = request.state.answers
     caller.key.require("read", stream)
     states = caller.streams.reachable(caller.key) if stream is None else [await caller.streams.get(stream)]
     source = answers.source(stream)

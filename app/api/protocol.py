@@ -1,17 +1,68 @@
-"""Uvicorn's fast HTTP protocol, with two mends.
+"""Uvicorn's fast HTTP protocol, with one shortcut and two mends.
 
-As it comes, it loses the body of a request that offers `Upgrade: h2c`, as Java's client does, and sets no limit on a
-request's head.
+A poll whose answer is ready is written straight back. `benchmarks/polling.py` sets that beside the same answers given
+as plain ASGI: the shortcut is worth its code only while it is at least 1.5 times as fast.
+
+As it comes, the protocol loses the body of a request that offers `Upgrade: h2c`, as Java's client does,
+and sets no limit on a request's head.
 """
 
+from time import perf_counter
+
 from httptools import HttpParserError, HttpParserUpgrade, HttpRequestParser
-from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
+from uvicorn.protocols.http.httptools_impl import STATUS_LINE, HttpToolsProtocol
+
+from app.api.polls import Answers
+from app.api.metrics import count_request
+from app.api.request_log import choose_request_id, common_headers
 
 MAX_HEAD_BYTES = 2**16
 
 
 class Protocol(HttpToolsProtocol):
     _head_bytes = 0
+    _answered = False
+
+    def on_headers_complete(self) -> None:
+        self._unset_keepalive_if_required()  # a poll earlier in the same packet will have set it
+        self._answered = self._answer_poll()
+        if not self._answered:
+            super().on_headers_complete()
+
+    def on_body(self, body: bytes) -> None:
+        if not self._answered:
+            super().on_body(body)
+
+    def on_message_complete(self) -> None:
+        if self._answered:
+            self.on_response_complete()
+        else:
+            super().on_message_complete()
+
+    def _answer_poll(self) -> bool:
+        started = perf_counter()
+        path, _, query = self.url.partition(b"?")
+        if path != b"/predict" or self.parser.get_method() != b"GET" or self.parser.should_upgrade():
+            return False
+        headers = dict(self.headers)
+        answers: Answers = self.app_state["answers"]
+        answer = answers.ready(headers, query)
+        # Replies must go out in order, no faster than they are read, and to other origins with their CORS headers.
+        must_wait = self.flow.write_paused or (self.cycle and not self.cycle.response_complete)
+        if answer is None or must_wait or b"origin" in headers or self.transport.is_closing():
+            return False
+
+        self.scope["method"] = "GET"
+        stays_open = self.parser.should_keep_alive() and self.parser.get_http_version() == "1.1"
+        status, fields, body = answer.parts(headers)
+        fields += [*self.server_state.default_headers, *common_headers(choose_request_id(headers))]
+        if not stays_open:
+            fields.append((b"connection", b"close"))
+        self.transport.write(b"%b%b\r\n\r\n%b" % (STATUS_LINE[status], b"\r\n".join(map(b": ".join, fields)), body))
+        if not stays_open:
+            self.transport.close()
+        count_request("GET", "/predict", status, perf_counter() - started)
+        return True
 
     def _should_upgrade(self) -> bool:
         """Uvicorn then leaves a request with an offer alone, and `data_received` parses it again without."""
