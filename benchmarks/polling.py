@@ -17,6 +17,7 @@ from statistics import median
 
 import httpx2
 import numpy as np
+import psutil
 
 from benchmarks.common import (
     MONTH,
@@ -45,6 +46,25 @@ async def app(scope, receive, send):
     await send({"type": "http.response.body", "body": body})
 uvicorn.run(app, port=int(sys.argv[1]), **SERVER_OPTIONS | {"lifespan": "off", "http": "httptools"})
 """
+# The service with its ready answers given as plain ASGI, in place of the shortcut in `app/api/protocol.py`.
+PLAIN_ASGI = """
+import sys, time, uvicorn
+from app.api.metrics import count_request
+from app.api.request_log import choose_request_id, common_headers
+from app.cli.processes import SERVER_OPTIONS, api_process
+routes = api_process()
+async def app(scope, receive, send):
+    if scope.get("path") == "/predict" and scope["method"] == "GET":
+        started, request = time.perf_counter(), dict(scope["headers"])
+        if answer := scope["state"]["answers"].ready(request, scope["query_string"]):
+            status, headers, body = answer.parts(request)
+            headers += common_headers(choose_request_id(request))
+            await send({"type": "http.response.start", "status": status, "headers": headers})
+            await send({"type": "http.response.body", "body": body})
+            return count_request("GET", "/predict", status, time.perf_counter() - started)
+    await routes(scope, receive, send)
+uvicorn.run(app, port=int(sys.argv[1]), **SERVER_OPTIONS | {"http": "httptools"})
+"""
 # One kernel model on the paper's 48 attributes, for all six oxides and eight horizons at once.
 EQUIVALENT_MODEL = """
 import joblib, numpy
@@ -71,6 +91,13 @@ def start_bare(site, body):
     return f"http://127.0.0.1:{port}/", None
 
 
+def start_plain_asgi(site):
+    """The URL to poll, and the process."""
+    address = f"http://127.0.0.1:{(port := free_port())}"
+    launch(site, [sys.executable, "-c", PLAIN_ASGI, str(port)], f"{address}/readyz", env=site.environment)
+    return f"{address}/predict?stream=plant", site.processes[-1]
+
+
 def start_mlserver(site, program):
     """In its fastest setting for one core: no pool of processes, no access log."""
     folder, port = site.folder / "mlserver", free_port()
@@ -95,6 +122,18 @@ def rates(contenders):
         [wrk_result(start_wrk(url, 3, script=script))[0] for url, script in contenders.values()] for _ in range(ROUNDS)
     ]
     return dict(zip(contenders, map(median, zip(*rounds, strict=True)), strict=True))
+
+
+def microseconds_a_poll(*servers):
+    """The CPU time of each URL's process, the median of rounds in which they take turns."""
+
+    def one_round(url, process):
+        before = sum(psutil.Process(process.pid).cpu_times()[:2])
+        rate, _ = wrk_result(start_wrk(url, 3))
+        return 1e6 * (sum(psutil.Process(process.pid).cpu_times()[:2]) - before) / (3 * rate)
+
+    rounds = [[one_round(*server) for server in servers] for _ in range(ROUNDS)]
+    return map(median, zip(*rounds, strict=True))
 
 
 def while_busy(url, work):
@@ -149,6 +188,10 @@ def main():
             show("  over MLServer", f"{rate['one'] / rate['mlserver']:.1f}×", f"aim ≥ 10; {rate['mlserver']:,.0f} /s")
         show("  over a bare route", f"{rate['one'] / rate['bare']:.0%}", f"aim ≥ 70%; {rate['bare']:,.0f} /s")
         show("  over polling 1,000 streams", f"{rate['one'] / rate['many']:.2f}×", f"aim ≤ 1.2; {rate['many']:,.0f} /s")
+
+        shortcut, plain = microseconds_a_poll((url, client.process), start_plain_asgi(site))
+        note = f"aim ≥ 1.5; {shortcut:.0f} and {plain:.0f} µs"
+        show("The shortcut over plain ASGI, by CPU time", f"{plain / shortcut:.2f}×", note)
 
         delay = delay_between_processes(stream, site.serve("--no-worker"))
         show("An assay shows on another process, p95", f"{delay:.0f} ms", "aim ≤ 100")

@@ -8,8 +8,8 @@ from typing import Annotated, TypeVar
 from fastapi import Depends, Request, Security
 from fastapi.security import HTTPBearer, SecurityScopes
 
-from app.api.key_cache import KeyCache
-from app.api.stream_cache import StreamCache
+from app.api.cache.keys import KeyCache
+from app.api.cache.streams import StreamCache
 from app.service.admin.keys import Key
 from app.service.database import Database, Unavailable
 from app.service.errors import Refusal, refuse_field

@@ -11,11 +11,12 @@ from fastapi.middleware.cors import CORSMiddleware
 from fastapi_offline import FastAPIOffline
 from starlette.types import ASGIApp
 
-from app.api import assays, dashboard, openapi, predict, problems, reports, status, streams
-from app.api.key_cache import KeyCache
-from app.api.polls import Answers
+from app.api import dashboard, openapi, problems
+from app.api.cache.answers import Answers
+from app.api.cache.keys import KeyCache
+from app.api.cache.streams import StreamCache
 from app.api.request_log import RequestLog
-from app.api.stream_cache import StreamCache
+from app.api.routes import assays, predict, reports, status, streams
 from app.config import Config
 from app.service.database import connect
 

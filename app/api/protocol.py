@@ -12,7 +12,7 @@ from time import perf_counter
 from httptools import HttpParserError, HttpParserUpgrade, HttpRequestParser
 from uvicorn.protocols.http.httptools_impl import STATUS_LINE, HttpToolsProtocol
 
-from app.api.polls import Answers
+from app.api.cache.answers import Answers
 from app.api.metrics import count_request
 from app.api.request_log import choose_request_id, common_headers
 

@@ -18,7 +18,9 @@ export type Variable = Stream["variables"][number];
 export type Trouble = Stream["health"][number];
 export type Outlook = Stream["outlook"][number];
 export type Status = Stream["status"];
-export type Forecast = Got<"/predict">[number];
+type Prediction = Got<"/predict">[number];
+/** It has `contributions` if it was asked for with `explain`. */
+export type Forecast = Prediction & Partial<Extract<Prediction, { contributions: unknown }>>;
 export type Assay = Got<"/streams/{stream}/assays">[number];
 export type PastForecast = Got<"/streams/{stream}/forecasts">[number];
 export type Accuracy = Got<"/streams/{stream}/accuracy">[number];
@@ -31,8 +33,7 @@ export type ProblemDocument = PostAssays["responses"]["default"]["content"]["app
 export type InputError = ProblemDocument["errors"][number];
 
 /** A dry run's receipt, which has the fields that a real one leaves out. */
-export type Preview = Omit<Receipt, "settings" | "understood"> & {
-  settings: NonNullable<Receipt["settings"]>;
+export type Preview = Omit<Extract<Receipt, { dry_run: true }>, "understood"> & {
   understood: {
     rows?: number;
     first_time?: string;

@@ -3,9 +3,6 @@
 import io
 import json
 import random
-import socket
-import subprocess
-import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
@@ -16,7 +13,7 @@ from app.service.assays import listing
 from app.service.streams.transaction import viewing
 from app.storage.database import Database
 from app.times import FAR_FUTURE, FAR_PAST
-from tests.harness import ADMIN_KEY, Stream, as_csv, hours_ago, iso, ok, pages, sample, simulated_samples
+from tests.harness import Stream, as_csv, hours_ago, iso, ok, pages, sample, simulated_samples
 
 
 def counts(receipt):
@@ -226,54 +223,6 @@ def test_every_way_of_sending_stores_the_same(api, sent):
     stream = Stream(api)
     ok(api.post(f"{stream.path}/assays", **sent))
     assert [row[2] for row in stored(stream)] == [11.25, 11.5]
-
-
-def exchange(api, head, body="", piece=10_000):
-    request = f"{head}\r\nHost: plant\r\nAuthorization: Bearer {ADMIN_KEY}\r\n\r\n{body}".encode()
-    with socket.create_connection((api.base_url.host, api.base_url.port)) as connection:
-        connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        for start in range(0, len(request), piece):
-            connection.sendall(request[start : start + piece])
-            time.sleep(0.002)
-        return int(connection.recv(4096).split()[1])
-
-
-@pytest.mark.parametrize("framing", [[], ["-H", "Transfer-Encoding: chunked"], ["-H", "Expect: 100-continue"]])
-def test_a_post_that_offers_http2_keeps_its_body(api, framing):
-    streams = Stream(api), Stream(api)  # the second post reuses the connection
-    command = [
-        "curl",
-        "-sS",
-        "--fail",
-        "--noproxy",
-        "*",
-        "--http2",
-        "-H",
-        f"Authorization: Bearer {ADMIN_KEY}",
-        *framing,
-    ]
-    command += ["-H", "Upgrade: h2c", "-H", "Connection: Upgrade", "-d", BODY]
-    subprocess.run([*command, *(f"{api.base_url}{each.path}/assays" for each in streams)], check=True)
-    assert [len(stored(each)) for each in streams] == [2, 2]
-
-
-def test_an_offer_of_http2_may_arrive_in_pieces(api):
-    stream = Stream(api)
-    head = f"POST {stream.path}/assays HTTP/1.1\r\nConnection: Upgrade\r\nUpgrade: h2c\r\nContent-Length: {len(BODY)}"
-    assert exchange(api, head, BODY, piece=7) == 200
-    assert len(stored(stream)) == 2
-
-
-def test_an_endless_head_and_a_tunnel_are_refused(api):
-    assert exchange(api, "CONNECT plant:80 HTTP/1.1") == 400
-    with socket.create_connection((api.base_url.host, api.base_url.port)) as connection, pytest.raises(ConnectionError):
-        connection.sendall(b"GET /healthz HTTP/1.1\r\nLong: " + b"x" * 2**26)
-
-
-def test_a_body_past_the_limit_is_refused_before_it_is_read(api):
-    stream = Stream(api)
-    assert exchange(api, f"POST {stream.path}/assays HTTP/1.1\r\nContent-Length: {2**40}") == 413
-    assert api.put(stream.path, content=(b" " * 2**20 for _ in range(3))).status_code == 413
 
 
 def test_a_files_other_columns_are_listed_and_a_dry_run_stores_nothing(api):

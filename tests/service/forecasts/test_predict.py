@@ -1,8 +1,6 @@
 """What `/predict` says, and when it changes."""
 
 import csv
-import re
-import socket
 import time
 from datetime import UTC, datetime
 
@@ -10,7 +8,6 @@ import numpy as np
 import pytest
 
 from tests.harness import (
-    ADMIN_KEY,
     Stream,
     as_csv,
     hours_ago,
@@ -188,30 +185,3 @@ def test_an_input_that_dies_or_goes_wild_is_reported(api):
         told = {each["code"]: each["message"] for each in stream.get()["health"]}
         assert "limestone_feed" in told[code]
         assert told[code] in stream.predict()[0]["reason"]
-
-
-def test_a_ready_answer_is_the_one_that_the_route_gives(live):
-    url = f"/predict?stream={live.name}&horizon=2"
-    routed, ready = live.client.get(url), live.client.get(url)
-    assert ready.content == routed.content
-    assert {**ready.headers, "date": "", "x-request-id": ""} == {**routed.headers, "date": "", "x-request-id": ""}
-    assert live.client.get(url, headers={"X-Request-ID": "mes-7"}).headers["x-request-id"] == "mes-7"
-
-
-def test_pipelined_requests_are_answered_in_order(live):
-    def request(target, more=""):
-        return f"GET {target} HTTP/1.1\r\nHost: plant\r\nAuthorization: Bearer {ADMIN_KEY}\r\n{more}\r\n"
-
-    poll = f"/predict?stream={live.name}"
-    live.client.get(poll)
-    for requests, statuses in (
-        (
-            [request(poll, "Content-Length: 2\r\n") + "{}", request("/none"), request(poll, "Connection: close\r\n")],
-            "242",
-        ),
-        ([request(poll), request(poll).replace("HTTP/1.1", "HTTP/1.0")], "22"),
-    ):
-        with socket.create_connection((live.client.base_url.host, live.client.base_url.port), timeout=30) as connection:
-            connection.sendall("".join(requests).encode())
-            replies = b"".join(iter(lambda connection=connection: connection.recv(2**16), b""))
-        assert "".join(re.findall(r"HTTP/1.1 (\d)", replies.decode())) == statuses

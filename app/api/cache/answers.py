@@ -1,17 +1,12 @@
 """Replies to `/predict`, kept as ready bytes until the stream changes or the clock changes a status.
 
-Most polls repeat an earlier one. `protocol.py` answers those from here, and the route sees only the rest.
+Most polls repeat an earlier one. `api/protocol.py` answers those from here, and the route sees only the rest.
 """
 
 from dataclasses import dataclass
-from time import perf_counter
 
-from starlette.types import ASGIApp, Receive, Scope, Send
-
-from app.api.key_cache import Headers, KeyCache
-from app.api.metrics import count_request
-from app.api.request_log import choose_request_id, common_headers
-from app.api.stream_cache import StreamCache
+from app.api.cache.keys import Headers, KeyCache
+from app.api.cache.streams import StreamCache
 from app.service.admin.keys import Key
 from app.times import now
 

@@ -10,8 +10,8 @@ from pydantic import BaseModel, Field
 
 from app.api import bodies, requests
 from app.api.access import Caller, Reader, Writer
-from app.api.lists import AS_CSV, TIME, Paging, Period, VariableFilter
 from app.api.responses import json_response
+from app.api.routes.lists import AS_CSV, TIME, Paging, Period, VariableFilter
 from app.labfiles import ReadOptions, read_file, read_json
 from app.service.assays import listing, reading, storing
 from app.service.assays.listing import Assay, AssayVersion

@@ -5,8 +5,8 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Request, Response
 
 from app.api.access import Reader
-from app.api.lists import AS_CSV, HorizonFilter, Limit, Paging, Period, VariableFilter, page_response
 from app.api.responses import json_response
+from app.api.routes.lists import AS_CSV, HorizonFilter, Limit, Paging, Period, VariableFilter, page_response
 from app.service.forecasts.accuracy import Accuracy, accuracy
 from app.service.forecasts.listing import RecordedForecast, recorded_forecasts
 from app.service.streams.transaction import StreamTransaction

@@ -8,9 +8,9 @@ from fastapi import APIRouter, Query, Request, Response
 
 from app.api import bodies
 from app.api.access import Admin, Reader, Writer
-from app.api.lists import PAGE, Limit, in_turns, page_response
 from app.api.requests import NewExclusion, StreamChange
 from app.api.responses import json_response, to_json
+from app.api.routes.lists import PAGE, Limit, in_turns, page_response
 from app.service.assays.reading import moment
 from app.service.streams import exclusions
 from app.service.streams.declaring import apply_settings

@@ -9,9 +9,9 @@ from weakref import WeakKeyDictionary
 from fastapi import APIRouter, Query, Request, Response
 
 from app.api.access import Caller, Reader
-from app.api.lists import TIME, HorizonFilter, VariableFilter, in_turns
-from app.api.polls import Answer, Answers
+from app.api.cache.answers import Answer, Answers
 from app.api.responses import to_json
+from app.api.routes.lists import TIME, HorizonFilter, VariableFilter, in_turns
 from app.service.assays.reading import moment
 from app.service.errors import refuse_field
 from app.service.forecasts.current import LEVEL

@@ -1,4 +1,4 @@
-"""What this process knows of the streams, so that a poll needs no query.
+"""What this process knows of the streams.
 
 Only the event loop changes the cache. One cheap query, several times a second, tells it when to read again.
 """
@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import TypeVar
 
-from app.api.key_cache import KeyCache
+from app.api.cache.keys import KeyCache
 from app.service.admin.keys import Key
 from app.service.database import Database, Unavailable
 from app.service.errors import no_such_stream
