@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from app.forecasting.simulator import ALUMINA_VARIABLES, alumina_plant
-from app.labfiles import Reading, Series
+from app.labfiles import Reading, Series, UnderstoodJson
 from app.service.assays import storing
 from app.service.streams.settings import parse_settings
 from app.service.training import attempts
@@ -50,6 +50,9 @@ class SimulatedPlant:
         values = {name: simulated[rows] for name, simulated in self._values.items()}
         values["SiO2"] = np.where(rows % SLIP_EVERY, values["SiO2"], (100 * values["SiO2"]).round())
         series = {name: Series(times, each, plain, plain) for name, each in values.items()}
-        reading = Reading(series, units={}, rejected=[], rejected_count=0, ignored=[], not_measured=0, understood={})
+        as_posted = UnderstoodJson(format="json", samples=count, variables={name: name for name in series})
+        reading = Reading(
+            series, units={}, rejected=[], rejected_count=0, ignored=[], not_measured=0, understood=as_posted
+        )
         storing.store(self.database, storing.Load(self.stream, reading, self.settings, not self._sent), "simulator")
         self._sent += count

@@ -13,6 +13,16 @@ def ms(text):
     return round(datetime.fromisoformat(text if text[-1] == "Z" else text + "Z").timestamp() * 1000)
 
 
+A, B = "2026-03-01 08:00", "2026-03-01 09:00"
+CLEAN = f"time,CaO,Al2O3\n{A},11.2,27.1\n{B},11.4,26.9\n"
+RIGHT = {
+    "CaO": [(ms(A), 11.2, None, "good"), (ms(B), 11.4, None, "good")],
+    "Al2O3": [(ms(A), 27.1, None, "good"), (ms(B), 26.9, None, "good")],
+}
+ROWS = CLEAN.partition("\n")[2]
+LONG = f"{A},CaO,11.2\n{A},Al2O3,27.1\n{B},CaO,11.4\n{B},Al2O3,26.9\n"
+
+
 def read(content, expected=OXIDES, **options):
     data = content.encode() if isinstance(content, str) else content
     return read_file(data, expected, ReadOptions(**{"timezone": "UTC"} | options))

@@ -13,8 +13,8 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from app.labfiles import QUALIFIERS, QUALITIES, Expected, ReadOptions, Series, Unreadable, read_json, write_csv
-from app.labfiles.merge import merge
-from app.labfiles.values import Kind, read_value
+from app.labfiles.assemble.merge import merge
+from app.labfiles.parse.values import ValueKind, read_value
 from tests.labfiles.helpers import OXIDES, contents, hourly, ms, read, times, values
 
 seeded = settings(derandomize=True, deadline=None, database=None, max_examples=60)
@@ -123,7 +123,7 @@ def test_a_column_is_read_as_its_cells_would_be_one_by_one():
         "time;CaO\n" + "".join(f"{START + index};{text}\n" for index, text in enumerate(texts)), decimal="point"
     )
     found = dict(zip(times(reading), values(reading), strict=True))
-    assert found.keys() == {time for time, written in numbers.items() if written.kind == Kind.NUMBER}
+    assert found.keys() == {time for time, written in numbers.items() if written.kind == ValueKind.NUMBER}
     assert all(value == numbers[time].value for time, value in found.items() if not numbers[time].ambiguous)
 
 

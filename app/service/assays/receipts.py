@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from pydantic import Field
 
-from app.labfiles import Problem, Reading
+from app.labfiles import Problem, Reading, Understood
 from app.service.assays.comparing import Comparison, Mask
 from app.service.replies import IsoTime
 from app.service.streams.settings import StreamSettings
@@ -57,7 +57,7 @@ class Preview(Receipt):
     """The reply to a `dry_run`: what would become of the values, and how they were read."""
 
     dry_run: Literal[True]
-    understood: dict[str, Any]  # facts for people to read, which differ with the kind of file
+    understood: Understood
     variables: list[VariableSeen]
     settings: StreamSettings
 

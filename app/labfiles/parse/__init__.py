@@ -1,0 +1,1 @@
+"""What a text means: a time, a number, a unit or a name."""
