@@ -34,9 +34,8 @@ class SampleIdentity:
         for column in self.id_columns:
             text_column = body.text_columns[column]
             numbers: dict[str, int] = {"": 0}
-            ids = np.array([numbers.setdefault(text.strip(), len(numbers)) for text in text_column.texts])[
-                text_column.codes
-            ]
+            number_of_text = np.array([numbers.setdefault(text.strip(), len(numbers)) for text in text_column.texts])
+            ids = number_of_text[text_column.codes]
             if self.ids is not None:  # such as a sample's number and then the replicate's
                 ids = np.unique(np.r_[0, (self.ids + 1) * len(numbers) + ids], return_inverse=True)[1][1:]
             self.ids = ids - 1

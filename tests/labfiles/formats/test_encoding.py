@@ -94,3 +94,9 @@ def test_a_named_encoding_is_checked_even_if_it_is_utf_8():
 def test_a_plausible_wrong_reading_does_not_hide_the_one_with_the_name(encoding, name, remark, count):
     text = f"time,{name},remark\n{rows(count, f'1.5,{remark}')}"
     assert values(read(text.encode(encoding), [Expected(name)]), name) == [1.5] * count
+
+
+@pytest.mark.parametrize("remark", ["Al₂O₃", "±.5°"])
+def test_utf_8_that_is_full_of_symbols_is_still_utf_8(remark):
+    reading = read(hourly(*[f"1{f',{remark}' * 60}"] * 5, header="time,CaO" + ",Remark" * 60))
+    assert reading.understood["encoding"] == "utf_8"
