@@ -20,7 +20,7 @@ import { Session, useSession } from "./state/session.js";
 /** @returns {Markup} */
 function App() {
   const { address, visit } = useAddress();
-  const session = useSession(address);
+  const session = useSession(address, visit);
   // A new `key` makes Preact start the page afresh, with none of the last one's state.
   const page = session.apiKey ? h(SignedIn, { address, key: `${visit} ${session.apiKey}` }) : h(SignInPage, {});
   return h(Session, { value: session }, h(Recovering, { key: visit }, page));

@@ -49,12 +49,20 @@ def kiln(plant):
 
 @pytest.fixture
 def visit(browser, plant):
-    """Opens a link. The test fails on a script error, a breach of the page's policy or a request to another host."""
+    """Opens a link. The test fails on a script error, a breach of the page's policy or a request to another host.
+
+    With `beside`, it opens as another tab of that page's browser. `prepare` is given the tab before it loads.
+    """
     faults = []
 
-    def open_link(server=plant, key=ADMIN_KEY, screen=None, **route):
+    def open_link(server=plant, key=ADMIN_KEY, screen=None, beside=None, prepare=None, **route):
         address = str(getattr(server, "base_url", server)).rstrip("/")
-        page = contexts.enter_context(browser.new_context(timezone_id="America/Lima", **screen or {})).new_page()
+        if beside:
+            page = beside.context.new_page()
+        else:
+            page = contexts.enter_context(browser.new_context(timezone_id="America/Lima", **screen or {})).new_page()
+        if prepare:
+            prepare(page)
         page.asked = []
         page.on("pageerror", faults.append)
         page.on(

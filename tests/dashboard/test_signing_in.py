@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.dashboard.helpers import chart_of
@@ -39,3 +40,38 @@ def test_the_keyboard_alone_signs_in_and_opens_a_stream(visit, kiln):
     page.get_by_role("button", name="Sign out").press("Enter")
     page.reload()
     expect(page.get_by_label("API key")).to_be_visible()
+
+
+def sign_in(page, key, lasting):
+    page.get_by_label("API key").fill(key)
+    page.get_by_label("Stay signed in").set_checked(lasting)
+    page.get_by_role("button", name="Sign in").click()
+
+
+def test_a_link_with_an_old_key_signs_out_no_other_tab(visit):
+    wall = visit(key=None)
+    sign_in(wall, ADMIN_KEY, lasting=True)
+    wall.get_by_text("Connected").wait_for()
+    tab = visit(key="an-old-key", beside=wall)
+    expect(tab.get_by_text("That key is not in force")).to_be_visible()
+    wall.reload()
+    for page in (wall, tab):
+        expect(page.get_by_role("heading", name="Streams", exact=True)).to_be_visible()
+
+
+@pytest.mark.parametrize("linked", ["an-old-key", "ключ", "+"], ids=["refused", "unsendable", "blank"])
+def test_a_link_with_a_bad_key_leaves_the_tab_its_own(visit, linked):
+    page = visit()
+    page.get_by_text("Connected").wait_for()
+    page.evaluate("key => { location.hash = `key=${key}&view=upload` }", linked)
+    expect(page.get_by_role("heading", name="Load a lab file")).to_be_visible()
+    page.reload()
+    expect(page.get_by_role("heading", name="Load a lab file")).to_be_visible()
+
+
+def test_a_key_of_spaces_is_named_as_such_and_the_form_still_works(visit):
+    page = visit(key=None)
+    sign_in(page, "   ", lasting=False)
+    expect(page.get_by_role("alert")).to_contain_text("only spaces")
+    sign_in(page, f" {ADMIN_KEY} ", lasting=True)
+    expect(page.get_by_text("Connected")).to_be_visible()

@@ -1,6 +1,6 @@
 // Talks to the service. Addresses are relative, so the page also works under a proxy's prefix.
 
-import { savedKey } from "./key.js";
+import { forgetKey, keepAcceptedKey, savedKey } from "./key.js";
 
 /** @import { ProblemDocument } from "./types.js" */
 /** @typedef {Record<string, string | number | boolean | string[] | null | undefined>} Query */
@@ -49,7 +49,10 @@ function searchOf(query) {
  */
 async function request(method, path, query, body) {
   const key = savedKey() ?? "";
-  if (!FITS_A_HEADER.test(key)) throw new Problem({ status: 401 });
+  if (!FITS_A_HEADER.test(key)) {
+    forgetKey(key);
+    throw new Problem({ status: 401, detail: "No key is in force. Reload the page, and sign in." });
+  }
   /** @type {() => never} */
   const unreachable = () => {
     throw new Problem();
@@ -62,7 +65,9 @@ async function request(method, path, query, body) {
     signal: method === "GET" ? AbortSignal.timeout(PATIENCE_MS) : null,
   }).catch(unreachable);
   const reply = await response.json().catch(unreachable);
+  if (response.status === 401) forgetKey(key);
   if (!response.ok) throw new Problem(reply);
+  keepAcceptedKey(key);
   return { reply, link: response.headers.get("Link") };
 }
 

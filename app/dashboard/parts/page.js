@@ -6,13 +6,16 @@ import { link } from "../state/address.js";
 import { Session } from "../state/session.js";
 import { toggleTheme, useTheme } from "../state/theme.js";
 import { html } from "./html.js";
+import { notice } from "./status.js";
 
 /** @import { Connection } from "../state/polling.js" */
 /** @import { Markup } from "./html.js" */
 
+const OTHER_KEY = "That key is not in force, so this page uses the one that you had signed in with.";
+
 /** @type {(props: {title?: string, connection?: Connection, children?: Markup}) => Markup} */
 export function Page({ title, connection, children }) {
-  const { apiKey, scope, signOut } = useContext(Session);
+  const { apiKey, scope, refused, signOut } = useContext(Session);
   const theme = useTheme();
   const main = useRef(/** @type {HTMLElement | null} */ (null));
   useLayoutEffect(() => {
@@ -39,5 +42,8 @@ export function Page({ title, connection, children }) {
       <strong role="alert">${failure?.message}</strong>
       <span> ${failure && freshAt && `These numbers are ${age(freshAt)} old. `}The page keeps trying.</span>
     </div>
-    <main ref=${main} tabindex="-1" class=${failure ? "out-of-date" : ""}>${children}</main>`;
+    <main ref=${main} tabindex="-1" class=${failure ? "out-of-date" : ""}>
+      ${refused && scope && html`<div class="notices" role="status">${notice("caution", OTHER_KEY)}</div>`}
+      ${children}
+    </main>`;
 }

@@ -55,7 +55,7 @@ export function usePolling(load, question, pauseAfter = () => PAUSE_MS) {
           [answer, failure, pause] = [loaded, loaded.failure ?? null, pauseAfter(loaded)];
         } catch (thrown) {
           const problem = asProblem(thrown);
-          if (open && problem.status === 401) return onRefusal();
+          if (open && problem.status === 401) onRefusal();
           failure = problem;
         }
         if (!failure) freshAt = Date.now();
