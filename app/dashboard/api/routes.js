@@ -10,6 +10,12 @@ const pathOf = (stream, route = "") => `streams/${encodeURIComponent(stream)}${r
 /** @type {() => Promise<Api.Access>} */
 export const getAccess = () => send("GET", "key");
 
+/**
+ * Fails while the database is away.
+ * @type {() => Promise<unknown>}
+ */
+export const checkReadiness = () => send("GET", "readyz");
+
 /** @type {() => Promise<Api.Stream[]>} */
 export const listStreams = () => list("streams");
 

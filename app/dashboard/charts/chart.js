@@ -23,6 +23,8 @@ import { loadPlotly } from "./plotly.js";
  * @property {Settings[]} [annotations]
  */
 
+const AWAITED = "The chart has not arrived yet. If this lasts, reload the page.";
+
 /** @type {(props: {label: string, figure: (look: Look) => Figure}) => Markup} */
 export function Chart({ label, figure }) {
   const place = useRef(/** @type {HTMLElement | null} */ (null));
@@ -55,6 +57,7 @@ export function Chart({ label, figure }) {
     drawn.current = picture;
   });
 
+  if (!plotly) return html`<div key="awaited" class="chart awaited"><p class="note">${AWAITED}</p></div>`;
   return html`<div ref=${place} class="chart" role="img" aria-label="${label} Its numbers follow."></div>`;
 }
 

@@ -2,7 +2,7 @@
 
 import { h } from "preact";
 import { useContext, useState } from "preact/hooks";
-import { listStreams } from "../api/routes.js";
+import { checkReadiness, listStreams } from "../api/routes.js";
 import { count, figure } from "../format/numbers.js";
 import { age, PlantClock } from "../format/times.js";
 import { field, html } from "../parts/html.js";
@@ -10,6 +10,7 @@ import { Page } from "../parts/page.js";
 import { badge, byGravity, gravest, levelOf, needsAttention, statusBadge } from "../parts/status.js";
 import { lastAssayOf } from "../plant/assays.js";
 import { riskInList } from "../plant/risk.js";
+import { outageIn } from "../plant/stream.js";
 import { link } from "../state/address.js";
 import { useForm } from "../state/form.js";
 import { PAUSE_MS, usePolling } from "../state/polling.js";
@@ -25,13 +26,15 @@ const STREAMS_AT_ONCE = 50;
 const TARGETS_A_STREAM = 6;
 const PAUSE_MS_A_STREAM = 15;
 
-/** @type {() => Promise<{streams: RankedStream[]}>} */
+/** @type {() => Promise<{streams: RankedStream[], failure: Error | null}>} */
 async function loadOverview() {
   const streams = (await listStreams()).map((stream) => {
     const risks = stream.outlook.map((outlook) => riskInList(stream, outlook).level);
     return { ...stream, level: gravest([...stream.health.map(levelOf), ...risks]) };
   });
-  return { streams: streams.sort(byGravity) };
+  // Every stream tells of an outage. Without one, the service has to be asked.
+  if (!streams.length) await checkReadiness();
+  return { streams: streams.sort(byGravity), failure: streams.map(outageIn).find(Boolean) ?? null };
 }
 
 /** @returns {Markup} */

@@ -26,7 +26,12 @@ export function Page({ title, connection, children }) {
     scrollTo(0, 0);
   }, [title]);
 
-  const { failure, freshAt } = connection ?? {};
+  const { failure, freshAt, isBehind } = connection ?? {};
+  const remarks = [
+    freshAt && `These numbers are ${age(freshAt)} old.`,
+    isBehind && "Your new choice will be shown when the service answers.",
+    "The page keeps trying.",
+  ];
   return html`
     <header class="top">
       <a class="brand" href="#"><img src="dashboard/icon.svg" alt="" />assaycast</a>
@@ -40,9 +45,9 @@ export function Page({ title, connection, children }) {
     </header>
     <div id="outage" hidden=${!failure}>
       <strong role="alert">${failure?.message}</strong>
-      <span> ${failure && freshAt && `These numbers are ${age(freshAt)} old. `}The page keeps trying.</span>
+      <span> ${failure && remarks.filter(Boolean).join(" ")}</span>
     </div>
-    <main ref=${main} tabindex="-1" class=${failure ? "out-of-date" : ""}>
+    <main ref=${main} tabindex="-1" class=${failure ? "out-of-date" : ""} aria-busy=${Boolean(isBehind)}>
       ${refused && scope && html`<div class="notices" role="status">${notice("caution", OTHER_KEY)}</div>`}
       ${children}
     </main>`;

@@ -1,5 +1,6 @@
 // Plain questions about a stream.
 
+import { Problem } from "../api/request.js";
 import { PlantClock } from "../format/times.js";
 
 /** @import { Stream, Trouble, Variable } from "../api/types.js" */
@@ -28,3 +29,12 @@ export function periodAround(origin, slots, stream) {
 
 /** @type {(period: Period) => {from: string, to: string}} */
 export const periodQuery = ({ from, to }) => ({ from: String(from), to: String(to) });
+
+/**
+ * With its database away, the service goes on answering with the last that it knew. That is not news.
+ * @type {(stream: Stream) => Problem | null}
+ */
+export function outageIn(stream) {
+  const trouble = stream.health.find((each) => each.code === "database_away");
+  return trouble ? new Problem({ status: 503, detail: trouble.message }) : null;
+}

@@ -6,12 +6,22 @@ import { useEvent } from "./events.js";
 import { Session } from "./session.js";
 
 export const PAUSE_MS = 2000;
-const NOTHING_YET = { answer: null, failure: null, freshAt: null };
+const NOTHING_YET = { answer: null, answered: null, failure: null, freshAt: null };
 
 /**
  * @typedef {object} Connection
  * @property {Error | null} failure  Why the answer is not fresh.
  * @property {number | null} freshAt  When it last was.
+ * @property {boolean} [isBehind]  Whether the answer is to an earlier question.
+ */
+
+/**
+ * @template Question, Answer
+ * @typedef {object} Polled
+ * @property {Answer | null} answer
+ * @property {Question} shown  What the controls should show: while the service fails, what the answer is an answer to.
+ * @property {Connection} connection
+ * @property {() => void} refresh
  */
 
 /**
@@ -25,11 +35,13 @@ const NOTHING_YET = { answer: null, failure: null, freshAt: null };
  * @param {(question: Question, last: Answer | null) => Promise<Answer & {failure?: Error | null}>} load
  * @param {Question} question  Compared by its JSON.
  * @param {(answer: Answer) => number} pauseAfter  In milliseconds. With Infinity, one answer is enough.
- * @returns {{answer: Answer | null, connection: Connection, refresh: () => void}}
+ * @returns {Polled<Question, Answer>}
  */
 export function usePolling(load, question, pauseAfter = () => PAUSE_MS) {
   const { onRefusal } = useContext(Session);
-  const [known, setKnown] = useState(/** @type {{answer: Answer | null} & Connection} */ (NOTHING_YET));
+  const [known, setKnown] = useState(
+    /** @type {{answer: Answer | null, answered: Question | null} & Connection} */ (NOTHING_YET),
+  );
   const newest = useRef({ load, question, pauseAfter, onRefusal });
   newest.current = { load, question, pauseAfter, onRefusal };
   const wake = useRef(() => {});
@@ -42,7 +54,7 @@ export function usePolling(load, question, pauseAfter = () => PAUSE_MS) {
     let open = true;
     async function poll() {
       /** @type {typeof known} */
-      let { answer, failure, freshAt } = NOTHING_YET;
+      let { answer, answered, failure, freshAt } = NOTHING_YET;
       while (open) {
         /** @type {Promise<void>} */
         const woken = new Promise((resolve) => {
@@ -52,14 +64,17 @@ export function usePolling(load, question, pauseAfter = () => PAUSE_MS) {
         let pause = PAUSE_MS;
         try {
           const loaded = await load(question, answer);
-          [answer, failure, pause] = [loaded, loaded.failure ?? null, pauseAfter(loaded)];
+          answer = loaded;
+          answered = question;
+          failure = loaded.failure ?? null;
+          pause = pauseAfter(loaded);
         } catch (thrown) {
           const problem = asProblem(thrown);
           if (open && problem.status === 401) onRefusal();
           failure = problem;
         }
         if (!failure) freshAt = Date.now();
-        setKnown({ answer, failure, freshAt });
+        setKnown({ answer, answered, failure, freshAt });
         if (pause < Infinity) setTimeout(wake.current, pause);
         await woken;
       }
@@ -70,6 +85,8 @@ export function usePolling(load, question, pauseAfter = () => PAUSE_MS) {
     };
   }, []);
 
-  const { answer, ...connection } = known;
-  return { answer, connection, refresh };
+  const { answer, answered, failure, freshAt } = known;
+  const isBehind = answered !== null && JSON.stringify(answered) !== JSON.stringify(question);
+  const shown = failure && isBehind ? answered : question;
+  return { answer, shown, connection: { failure, freshAt, isBehind }, refresh };
 }

@@ -6,7 +6,7 @@ import { percent } from "../../format/numbers.js";
 import { PlantClock, span } from "../../format/times.js";
 import { chosen } from "../../parts/choice.js";
 import { periodChoice } from "../../parts/heading.js";
-import { periodAround, periodQuery, targetsOf } from "../../plant/stream.js";
+import { outageIn, periodAround, periodQuery, targetsOf } from "../../plant/stream.js";
 
 /** @import { Accuracy, Assay, Forecast, PastForecast, Stream, Variable } from "../../api/types.js" */
 /** @import { Choice } from "../../parts/choice.js" */
@@ -50,6 +50,8 @@ export function choicesFor(stream) {
 /** @type {(question: {name: string, address: Address}, last: Forecasts | null) => Promise<Forecasts>} */
 export async function loadForecasts({ name, address }, last) {
   const stream = await getStream(name);
+  const outage = outageIn(stream);
+  if (outage && last) throw outage;
   const choices = choicesFor(stream);
   /** @type {(part: keyof typeof choices) => number} */
   const choice = (part) => Number(chosen(choices[part], address));
@@ -67,11 +69,12 @@ export async function loadForecasts({ name, address }, last) {
       last?.version === version
         ? last.targets.map((target) => target.past)
         : await Promise.all(targets.map((target) => loadPast(stream, target, choice("slots"), choice("ahead"))));
-    return { stream, version, targets: targets.map((target, place) => ({ ...target, past: pasts[place] })) };
+    const withPasts = targets.map((target, place) => ({ ...target, past: pasts[place] }));
+    return { stream, version, targets: withPasts, failure: outage };
   } catch (thrown) {
     if (last?.version) throw thrown;
     // Forecasts outlast a database that is away, and are better than an empty page.
-    return { stream, targets, failure: asProblem(thrown) };
+    return { stream, targets, failure: outage ?? asProblem(thrown) };
   }
 }
 

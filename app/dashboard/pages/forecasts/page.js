@@ -16,8 +16,8 @@ import { choicesFor, loadForecasts } from "./load.js";
 
 /** @type {(props: {name: string, address: Address}) => Markup} */
 export function ForecastsPage({ name, address }) {
-  const { answer, connection } = usePolling(loadForecasts, { name, address });
-  const controls = answer && controlsFor(answer.stream, address);
+  const { answer, shown, connection } = usePolling(loadForecasts, { name, address });
+  const controls = answer && controlsFor(answer.stream, shown.address);
   return h(
     Page,
     { title: name, connection },

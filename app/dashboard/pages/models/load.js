@@ -3,7 +3,7 @@
 import { getAccuracy, getStream, newestModels, predict } from "../../api/routes.js";
 import { chosen } from "../../parts/choice.js";
 import { periodChoice } from "../../parts/heading.js";
-import { periodAround, periodQuery, targetsOf } from "../../plant/stream.js";
+import { outageIn, periodAround, periodQuery, targetsOf } from "../../plant/stream.js";
 
 /** @import { Accuracy, Forecast, Model, Stream } from "../../api/types.js" */
 /** @import { Choice } from "../../parts/choice.js" */
@@ -33,6 +33,8 @@ export const choicesFor = (stream) => ({
 /** @type {(question: {name: string, address: Address}, last: Models | null) => Promise<Models>} */
 export async function loadModels({ name, address }, last) {
   const stream = await getStream(name);
+  const outage = outageIn(stream);
+  if (outage) throw outage;
   const choices = choicesFor(stream);
   const variable = chosen(choices.variable, address);
   const slots = Number(chosen(choices.slots, address));

@@ -21,8 +21,9 @@ import { TrainingsPanel } from "./trainings.js";
 
 /** @type {(props: {name: string, address: Address}) => Markup} */
 export function ModelsPage({ name, address }) {
-  const { answer, connection, refresh } = usePolling(loadModels, { name, address });
-  const controls = answer && Object.values(choicesFor(answer.stream)).map((choice) => choiceField(choice, address));
+  const { answer, shown, connection, refresh } = usePolling(loadModels, { name, address });
+  const choices = answer ? Object.values(choicesFor(answer.stream)) : [];
+  const controls = choices.map((choice) => choiceField(choice, shown.address));
   return h(
     Page,
     { title: `${name} models`, connection },
