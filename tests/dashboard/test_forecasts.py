@@ -4,6 +4,7 @@ import re
 from datetime import UTC, datetime
 from zoneinfo import ZoneInfo
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.dashboard.helpers import chart_of
@@ -50,3 +51,17 @@ def test_the_chart_reads_past_the_first_page_of_a_long_list(visit, plant):
     assert "next" in plant.get(f"{stream.path}/assays").links
     times = chart_of(visit(stream=stream.name))[0]["assays"]["x"]
     assert (len(times), times[-1]) == (10_050, newest)
+
+
+@pytest.mark.parametrize("way", ["Models", "See the model"])
+def test_the_choices_outlast_a_visit_to_the_models(visit, kiln, way):
+    page = visit(stream="kiln")
+    choices = {"Period": "24", "Past forecasts": "2", "Band": "0.5"}
+    for label, value in choices.items():
+        page.get_by_label(label).select_option(value)
+    page.get_by_text("Numbers and causes").click()
+    page.get_by_role("link", name=way).click()
+    page.locator(".lags").wait_for()
+    page.get_by_role("link", name="Forecasts").click()
+    for label, value in choices.items():
+        expect(page.get_by_label(label)).to_have_value(value)

@@ -3,7 +3,7 @@
 import { useContext } from "preact/hooks";
 import { PlantClock, span } from "../format/times.js";
 import { troublesOf } from "../plant/stream.js";
-import { link } from "../state/address.js";
+import { linkWithin } from "../state/address.js";
 import { Session } from "../state/session.js";
 import { html } from "./html.js";
 import { statusBadge, troubleNotices } from "./status.js";
@@ -31,7 +31,7 @@ export function StreamHeading({ address, stream, controls }) {
   const { scope } = useContext(Session);
   /** @type {(text: string, view?: string) => Markup} */
   function tab(text, view) {
-    const href = link({ stream: address.stream, view });
+    const href = linkWithin(address, { view });
     return html`<a href=${href} aria-current=${view === address.view ? "page" : null}>${text}</a>`;
   }
   return html`

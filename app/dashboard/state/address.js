@@ -26,6 +26,13 @@ const currentAddress = () => Object.fromEntries(new URLSearchParams(location.has
 export const link = (address) => `#${new URLSearchParams(Object.entries(address).filter(([, part]) => part != null))}`;
 
 /**
+ * A link to another page of the same stream. It keeps what was chosen, so that the way back restores it.
+ * @type {(address: Address, changes: Address) => string}
+ */
+export const linkWithin = (address, changes) =>
+  link({ ...address, view: undefined, model: undefined, trainings: undefined, ...changes });
+
+/**
  * Changes the address without opening the page anew.
  * @type {(changes: Address) => void}
  */

@@ -10,20 +10,21 @@ import { badge, gravest, levelOf, troubleNotices } from "../../parts/status.js";
 import { flagOf, lastAssayOf, sideOf } from "../../plant/assays.js";
 import { riskOnCard } from "../../plant/risk.js";
 import { troublesOf } from "../../plant/stream.js";
-import { link } from "../../state/address.js";
+import { linkWithin } from "../../state/address.js";
 
 /** @import { Accuracy, Assay, Forecast, Stream } from "../../api/types.js" */
 /** @import { Writer } from "../../format/numbers.js" */
 /** @import { Markup } from "../../parts/html.js" */
 /** @import { LastAssay } from "../../plant/assays.js" */
+/** @import { Address } from "../../state/address.js" */
 /** @import { Target } from "./load.js" */
 /** @typedef {Target & {last: LastAssay, clock: PlantClock, write: Writer}} AssayedTarget */
 
 const MOST_CAUSES = 3;
 const MOST_FLAGS = 20;
 
-/** @type {(stream: Stream, target: Target) => Markup} */
-export function targetCard(stream, target) {
+/** @type {(stream: Stream, target: Target, address: Address) => Markup} */
+export function targetCard(stream, target, address) {
   const { variable, forecasts, past } = target;
   const clock = new PlantClock(stream);
   const troubles = troublesOf(stream, variable.name);
@@ -31,7 +32,7 @@ export function targetCard(stream, target) {
   const level = gravest([risk.level, ...troubles.map(levelOf)]);
   const last = lastAssayOf(forecasts[0], past?.assays);
   const assayed = last && { ...target, last, clock, write: writerOf(target, last) };
-  const modelLink = link({ stream: stream.name, view: "models", variable: variable.name });
+  const modelLink = linkWithin(address, { view: "models", variable: variable.name });
   return html`
     <section key=${variable.name} class="card target ${level}" aria-label=${variable.name}>
       <div class="title">

@@ -22,7 +22,7 @@ export function ForecastsPage({ name, address }) {
     Page,
     { title: name, connection },
     h(StreamHeading, { address, stream: answer?.stream, controls }),
-    answer && cards(answer),
+    answer && cards(answer, address),
   );
 }
 
@@ -33,11 +33,11 @@ function controlsFor(stream, address) {
   return choices.map((choice) => choiceField(choice, address));
 }
 
-/** @type {(answer: Forecasts) => Markup} */
-function cards({ stream, targets }) {
+/** @type {(answer: Forecasts, address: Address) => Markup} */
+function cards({ stream, targets }, address) {
   return html`
     <div class="targets">
-      ${targets.map((target) => targetCard(stream, target))}
+      ${targets.map((target) => targetCard(stream, target, address))}
       ${!targets.length && html`<p class="card empty">This stream has no target to forecast.</p>`}
     </div>
     <ul class="legend" hidden=${!targets.some((target) => target.past)}>

@@ -7,7 +7,7 @@ import { count } from "../../format/numbers.js";
 import { field, html } from "../../parts/html.js";
 import { Page } from "../../parts/page.js";
 import { notice } from "../../parts/status.js";
-import { link } from "../../state/address.js";
+import { link, linkWithin } from "../../state/address.js";
 import { useForm } from "../../state/form.js";
 import { Session } from "../../state/session.js";
 import { EMPTY_DRAFT, isNewStream, objectionTo, store, useTrial } from "./draft.js";
@@ -72,7 +72,9 @@ function Steps({ address, create }) {
     setStoring({ draft });
     try {
       await store(draft, preview, limits);
-      if (steps.current) location.hash = link({ stream: draft.stream.trim() });
+      const stream = draft.stream.trim();
+      const isStillOpen = steps.current !== null;
+      if (isStillOpen) location.hash = stream === address.stream ? linkWithin(address, {}) : link({ stream });
     } catch (thrown) {
       setStoring({ draft, refusal: asProblem(thrown) });
     }
