@@ -65,3 +65,12 @@ def test_the_choices_outlast_a_visit_to_the_models(visit, kiln, way):
     page.get_by_role("link", name="Forecasts").click()
     for label, value in choices.items():
         expect(page.get_by_label(label)).to_have_value(value)
+
+
+def test_each_tooltip_names_the_level_of_its_own_bounds(visit, kiln):
+    traces, _ = chart_of(visit(stream="kiln", level=0.5))
+    coming, recorded = kiln.predict(level=0.5)[0], kiln.get("forecasts", horizon=1)[0]
+    assert f"50% band: {coming['lower']:.2f} to {coming['upper']:.2f}" in traces["forecast"]["hovertext"][0]
+    assert (
+        f"90% band, as recorded: {recorded['lower']:.2f} to {recorded['upper']:.2f}" in traces["past"]["hovertext"][0]
+    )

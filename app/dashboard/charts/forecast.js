@@ -3,7 +3,7 @@
 // Time is a plain number here, with labels from the plant's clock. Plotly's dates know no time zone, and would fold
 // the line back on itself when the clocks change.
 
-import { chance } from "../format/numbers.js";
+import { chance, percent } from "../format/numbers.js";
 import { flagOf, sideOf } from "../plant/assays.js";
 
 /** @import { Assay, Forecast, PastForecast } from "../api/types.js" */
@@ -30,6 +30,7 @@ import { flagOf, sideOf } from "../plant/assays.js";
  * @typedef {{shapes: Settings[], annotations: Settings[]}} Marks
  */
 
+const RECORDED_LEVEL = 0.9; // the record holds no other bounds, whichever band is chosen
 const MOST_MARKERS = 100;
 const MOST_LABELS = 3;
 
@@ -94,8 +95,9 @@ function pointsOf({ assays, record, last, forecasts, spec, clock, write }) {
 
   /** @type {(row: Forecast | PastForecast) => Point} */
   function forecastPoint(row) {
-    const bounds = row.lower == null ? "" : ` (${write(row.lower)} to ${write(row.upper)})`;
-    const lines = [clock.full(timeOf(row)), `Forecast <b>${write(row.value)}</b>${bounds}`];
+    const band = "level" in row ? `${percent(row.level)} band` : `${percent(RECORDED_LEVEL)} band, as recorded`;
+    const lines = [clock.full(timeOf(row)), `Forecast <b>${write(row.value)}</b>`];
+    if (row.lower != null) lines.push(`${band}: ${write(row.lower)} to ${write(row.upper)}`);
     if (row.p_off_spec != null) lines.push(`Off-spec risk ${escaped(chance(row.p_off_spec))}`);
     return { x: timeOf(row), y: row.value, tooltip: lines.join("<br>") };
   }
