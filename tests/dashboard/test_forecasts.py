@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.dashboard.helpers import chart_of
-from tests.harness import HOUR, Stream, hours_ago, iso
+from tests.harness import HOUR, Stream, hours_ago, iso, sample, simulated_samples
 
 
 def test_the_chart_shows_the_services_numbers_on_the_plants_clock(visit, kiln):
@@ -74,3 +74,17 @@ def test_each_tooltip_names_the_level_of_its_own_bounds(visit, kiln):
     assert (
         f"90% band, as recorded: {recorded['lower']:.2f} to {recorded['upper']:.2f}" in traces["past"]["hovertext"][0]
     )
+
+
+def test_trouble_on_another_page_of_cards_is_shown_and_leads_there(visit, plant):
+    calm = [f"calm {number}" for number in range(12)]
+    stream = Stream(plant, [*calm, "late", {"name": "CaO", "spec_high": 9.5}, "fine"], horizon=1)
+    stream.post(*simulated_samples(100, names=["CaO"]), sample(150, late=1), sample(151, late=2))
+    stream.trained()
+    page = visit(stream=stream.name)
+    notices = page.get_by_role("region", name="On other pages").locator(".notice")
+    alarm = re.compile("■CaO.*Above spec at .*>99% risk · Last assay above spec")
+    expect(notices).to_have_text([alarm, re.compile("▲late.*Lab late")])
+    page.get_by_role("link", name="CaO").click()
+    expect(page.locator(".target h2")).to_have_text(["late", "CaO", "fine"])
+    expect(notices).to_have_count(0)

@@ -31,6 +31,9 @@ export const needsAttention = (level) => level === "alarm" || level === "caution
 /** @type {(trouble: Trouble) => Level} */
 export const levelOf = (trouble) => STATUSES[trouble.status].level;
 
+/** @type {(trouble: Trouble) => string} */
+export const statusWords = (trouble) => STATUSES[trouble.status].words;
+
 /** @type {(level: Level) => Markup} */
 const sign = (level) => html`<span class="sign" aria-hidden="true">${SIGNS[level]}</span>`;
 

@@ -20,6 +20,7 @@ import { outageIn, periodAround, periodQuery, targetsOf } from "../../plant/stre
  * @typedef {object} Forecasts
  * @property {Stream} stream
  * @property {Target[]} targets  Those on this page of cards.
+ * @property {(Target & {first: number})[]} elsewhere  The others, with the place where their page starts.
  * @property {string} [version]  Of all that their past depends on.
  * @property {Error | null} [failure]
  */
@@ -57,9 +58,13 @@ export async function loadForecasts({ name, address }, last) {
   const choice = (part) => Number(chosen(choices[part], address));
 
   const forecasts = await predict({ stream: name, level: choice("level"), explain: true });
-  const targets = targetsOf(stream)
-    .slice(choice("first"), choice("first") + TARGETS_A_PAGE)
-    .map((variable) => ({ variable, forecasts: forecasts.filter((row) => row.variable === variable.name) }));
+  const everyTarget = targetsOf(stream).map((variable, place) => ({
+    variable,
+    forecasts: forecasts.filter((row) => row.variable === variable.name),
+    first: place - (place % TARGETS_A_PAGE),
+  }));
+  const targets = everyTarget.filter((target) => target.first === choice("first"));
+  const elsewhere = everyTarget.filter((target) => target.first !== choice("first"));
 
   // The past is costly, so it is read again only when something changed.
   const sources = forecasts.map((row) => [row.variable, row.revision, row.model]);
@@ -70,11 +75,11 @@ export async function loadForecasts({ name, address }, last) {
         ? last.targets.map((target) => target.past)
         : await Promise.all(targets.map((target) => loadPast(stream, target, choice("slots"), choice("ahead"))));
     const withPasts = targets.map((target, place) => ({ ...target, past: pasts[place] }));
-    return { stream, version, targets: withPasts, failure: outage };
+    return { stream, version, targets: withPasts, elsewhere, failure: outage };
   } catch (thrown) {
     if (last?.version) throw thrown;
     // Forecasts outlast a database that is away, and are better than an empty page.
-    return { stream, targets, failure: outage ?? asProblem(thrown) };
+    return { stream, targets, elsewhere, failure: outage ?? asProblem(thrown) };
   }
 }
 

@@ -7,6 +7,7 @@ import { html } from "../../parts/html.js";
 import { Page } from "../../parts/page.js";
 import { usePolling } from "../../state/polling.js";
 import { targetCard } from "./card.js";
+import { troubleElsewhere } from "./elsewhere.js";
 import { choicesFor, loadForecasts } from "./load.js";
 
 /** @import { Stream } from "../../api/types.js" */
@@ -22,6 +23,7 @@ export function ForecastsPage({ name, address }) {
     Page,
     { title: name, connection },
     h(StreamHeading, { address, stream: answer?.stream, controls }),
+    answer && troubleElsewhere(answer, address),
     answer && cards(answer, address),
   );
 }
