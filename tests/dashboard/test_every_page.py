@@ -6,7 +6,7 @@ from urllib.parse import quote
 from playwright.sync_api import expect
 
 from tests.dashboard.helpers import KILN, chart_of, choose_file
-from tests.harness import Stream, hours_ago, iso, simulated_samples, wait_for
+from tests.harness import Stream, hours_ago, iso, sample, simulated_samples, wait_for
 
 
 def test_the_files_need_no_key_and_are_compressed_and_cached(plant):
@@ -54,3 +54,20 @@ def test_each_page_fits_a_phone_and_the_charts_follow_the_theme(visit, kiln):
     assert chart_of(page)[1]["paper_bgcolor"] < "#444444"
     page.get_by_role("button", name="Light").click()
     wait_for(lambda: chart_of(page)[1]["paper_bgcolor"] == "#ffffff")
+
+
+def test_no_value_is_rounded_onto_a_limit_or_across_it(visit, plant):
+    cases = {
+        "just above": ({"spec_high": 100}, 100.04, "100.04"),
+        "just below": ({"spec_low": -5}, -5.00003, "−5.00003"),
+        "just within": ({"spec_high": 11.996}, 11.9957, "11.9957"),
+        "large": ({"spec_high": 20000}, 20000.3, "20000.3"),
+        "far from it": ({"spec_high": 200}, 100.14, "100.1"),
+    }
+    stream = Stream(plant, [{"name": name, **spec} for name, (spec, _, _) in cases.items()])
+    stream.post(sample(0, **{name: value for name, (_, value, _) in cases.items()}))
+    written = [text for _, _, text in cases.values()]
+    page = visit()
+    expect(page.locator(".streams > li", has_text=stream.name).locator(".value")).to_have_text(written)
+    page.get_by_role("link", name=stream.name).click()
+    expect(page.locator(".last .value")).to_have_text(written)

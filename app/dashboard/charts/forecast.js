@@ -4,7 +4,7 @@
 // the line back on itself when the clocks change.
 
 import { chance, percent } from "../format/numbers.js";
-import { flagOf, sideOf } from "../plant/assays.js";
+import { flagOf, limitsOf, sideOf } from "../plant/assays.js";
 
 /** @import { Assay, Forecast, PastForecast } from "../api/types.js" */
 /** @import { Writer } from "../format/numbers.js" */
@@ -152,12 +152,11 @@ function withGaps(points) {
  * Room for the values, and for each spec limit that is near enough not to flatten them.
  * @type {(values: number[], spec: Spec) => Range}
  */
-function rangeOf(values, { spec_low: low, spec_high: high }) {
+function rangeOf(values, spec) {
   const least = values.reduce((a, b) => Math.min(a, b));
   const most = values.reduce((a, b) => Math.max(a, b));
   const spread = most - least || Math.abs(most) / 10 || 1;
-  const limits = [low, high].filter((limit) => limit != null);
-  const near = limits.filter((limit) => limit > least - 5 * spread && limit < most + 5 * spread);
+  const near = limitsOf(spec).filter((limit) => limit > least - 5 * spread && limit < most + 5 * spread);
   const [bottom, top] = [Math.min(least, ...near), Math.max(most, ...near)];
   const margin = 0.13 * (top - bottom || spread);
   return { bottom: bottom - margin, top: top + margin };

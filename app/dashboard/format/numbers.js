@@ -3,6 +3,7 @@
 /** @typedef {(value: number | null | undefined) => string} Writer */
 
 export const ABSENT = "–";
+const DIGITS_OF_A_DOUBLE = 17;
 
 /**
  * A true minus sign, and none before a zero.
@@ -12,21 +13,41 @@ const minus = (text) => text.replace(/^-(?=[0.]*$)/, "").replace(/^-/, "−");
 
 /**
  * A way to write a variable's values: as finely as its lab does, but to three or four digits.
- * @type {(assays: number[]) => Writer}
+ * @type {(assays: number[], limits?: number[]) => Writer}
  */
-export function writerFor(assays) {
+export function writerFor(assays, limits = []) {
   const largest = assays.reduce((most, value) => Math.max(most, Math.abs(value)), 0) || 1;
   const forThreeDigits = 2 - Math.floor(Math.log10(largest));
   const finer = assays.some((value) => Number(value.toPrecision(3)) !== value);
   const decimals = Math.max(0, forThreeDigits + (finer ? 1 : 0));
   const extreme = decimals > 7 || largest >= 1e9;
-  return (value) => (value == null ? ABSENT : minus(extreme ? value.toExponential(2) : value.toFixed(decimals)));
+  return (value) =>
+    value == null
+      ? ABSENT
+      : roundedClearOf(limits, value, (more) =>
+          extreme ? value.toExponential(2 + more) : value.toFixed(decimals + more),
+        );
 }
 
-/** @type {(value: number | null | undefined, digits?: number) => string} */
-export function figure(value, digits = 3) {
+/** @type {(value: number | null | undefined, digits?: number, limits?: number[]) => string} */
+export function figure(value, digits = 3, limits = []) {
   if (value == null) return ABSENT;
-  return minus(String(Math.abs(value) >= 10 ** digits ? Math.round(value) : Number(value.toPrecision(digits))));
+  const wholeDigits = Math.abs(value).toFixed(0).length;
+  return roundedClearOf(limits, value, (more) =>
+    String(Number(value.toPrecision(Math.max(digits, wholeDigits) + more))),
+  );
+}
+
+/**
+ * Adds digits until the text lies on the value's own side of each limit: 100.04 must not read as a limit of 100.0.
+ * @type {(limits: number[], value: number, round: (moreDigits: number) => string) => string}
+ */
+function roundedClearOf(limits, value, round) {
+  /** @type {(text: string) => boolean} */
+  const misleads = (text) => limits.some((limit) => Math.sign(Number(text) - limit) !== Math.sign(value - limit));
+  let more = 0;
+  while (more < DIGITS_OF_A_DOUBLE && misleads(round(more))) more += 1;
+  return minus(round(more));
 }
 
 /** @type {(text: string) => string} */

@@ -8,7 +8,7 @@ import { age, PlantClock } from "../format/times.js";
 import { field, html } from "../parts/html.js";
 import { Page } from "../parts/page.js";
 import { badge, byGravity, gravest, levelOf, needsAttention, statusBadge } from "../parts/status.js";
-import { lastAssayOf } from "../plant/assays.js";
+import { lastAssayOf, limitsOf } from "../plant/assays.js";
 import { riskInList } from "../plant/risk.js";
 import { outageIn } from "../plant/stream.js";
 import { link } from "../state/address.js";
@@ -114,7 +114,7 @@ function latest(stream, { outlook, level, words }) {
   return html`
     <li>
       <span class="label">${outlook.variable}</span>
-      <span class="value">${figure(last?.value, 4)}${last && html`<small>${variable?.unit}</small>`}</span>
+      <span class="value">${figure(last?.value, 4, limitsOf(variable))}${last && html`<small>${variable?.unit}</small>`}</span>
       ${level !== "calm" && badge(level, words)}
     </li>`;
 }

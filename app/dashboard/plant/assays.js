@@ -7,6 +7,9 @@
 /** @type {(assay: Assay) => string | null} */
 export const flagOf = (assay) => assay.flag ?? (assay.quality === "good" ? null : `marked ${assay.quality}`);
 
+/** @type {(spec: Spec | undefined) => number[]} */
+export const limitsOf = (spec) => [spec?.spec_low, spec?.spec_high].filter((limit) => limit != null);
+
 /** @type {(value: number, spec: Spec) => "below" | "above" | null} */
 export function sideOf(value, { spec_low: low, spec_high: high }) {
   if (low != null && value < low) return "below";

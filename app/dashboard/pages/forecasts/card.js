@@ -7,7 +7,7 @@ import { ABSENT, chance, count, figure, percent, signed, writerFor } from "../..
 import { PlantClock, span } from "../../format/times.js";
 import { html, scroller, table } from "../../parts/html.js";
 import { badge, gravest, levelOf, troubleNotices } from "../../parts/status.js";
-import { flagOf, lastAssayOf, sideOf } from "../../plant/assays.js";
+import { flagOf, lastAssayOf, limitsOf, sideOf } from "../../plant/assays.js";
 import { riskOnCard } from "../../plant/risk.js";
 import { troublesOf } from "../../plant/stream.js";
 import { linkWithin } from "../../state/address.js";
@@ -47,9 +47,9 @@ export function targetCard(stream, target, address) {
 }
 
 /** @type {(target: Target, last: LastAssay) => Writer} */
-function writerOf({ past }, last) {
+function writerOf({ variable, past }, last) {
   const sound = past?.assays.filter((assay) => !flagOf(assay)).map((assay) => assay.value) ?? [];
-  return writerFor(sound.length ? sound : [last.value]);
+  return writerFor(sound.length ? sound : [last.value], limitsOf(variable));
 }
 
 /** @type {(target: AssayedTarget) => Markup} */

@@ -7,12 +7,12 @@ import { html, table } from "../../parts/html.js";
 /** @import { PlantClock } from "../../format/times.js" */
 /** @import { Markup } from "../../parts/html.js" */
 
-/** @type {(forecasts: Forecast[], clock: PlantClock) => Markup} */
-export const causesPanel = (forecasts, clock) =>
-  html`<section class="card"><h2>What moves the forecast now</h2>${causeBars(forecasts, clock)}</section>`;
+/** @type {(forecasts: Forecast[], limits: number[], clock: PlantClock) => Markup} */
+export const causesPanel = (forecasts, limits, clock) =>
+  html`<section class="card"><h2>What moves the forecast now</h2>${causeBars(forecasts, limits, clock)}</section>`;
 
-/** @type {(forecasts: Forecast[], clock: PlantClock) => Markup} */
-function causeBars(forecasts, clock) {
+/** @type {(forecasts: Forecast[], limits: number[], clock: PlantClock) => Markup} */
+function causeBars(forecasts, limits, clock) {
   const [next] = forecasts;
   const names = Object.keys(next?.contributions ?? {});
   if (!next || !names.length) return html`<p class="facts">Nothing yet: the forecast repeats the last assay.</p>`;
@@ -20,7 +20,7 @@ function causeBars(forecasts, clock) {
   const farthest = forecasts.length - 1;
   const steps = forecasts.filter((_, place) => [0, Math.floor(farthest / 2), farthest].includes(place));
   const largest = Math.max(...steps.flatMap((row) => Object.values(row.contributions ?? {}).map(Math.abs))) || 1;
-  const write = writerFor([next.last_value ?? 0, next.value ?? 0]);
+  const write = writerFor([next.last_value ?? 0, next.value ?? 0], limits);
 
   /** @type {(move?: number) => Markup} */
   function bar(move = 0) {

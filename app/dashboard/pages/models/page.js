@@ -7,6 +7,7 @@ import { StreamHeading } from "../../parts/heading.js";
 import { html } from "../../parts/html.js";
 import { Page } from "../../parts/page.js";
 import { troubleNotices } from "../../parts/status.js";
+import { limitsOf } from "../../plant/assays.js";
 import { troublesOf } from "../../plant/stream.js";
 import { usePolling } from "../../state/polling.js";
 import { accuracyPanel } from "./accuracy.js";
@@ -35,12 +36,13 @@ export function ModelsPage({ name, address }) {
 /** @type {(answer: Models, address: Address, refresh: () => void) => Markup} */
 function panels({ stream, variable, forecasts, models, scores }, address, refresh) {
   const clock = new PlantClock(stream);
+  const target = stream.variables.find((each) => each.name === variable);
   const model = models.find((each) => String(each.id) === address.model) ?? models.find((each) => each.active);
   return html`
     ${troubleNotices(troublesOf(stream, variable), clock)}
     <div class="panels">
       ${keptPanel(model, stream, clock)}
-      ${causesPanel(forecasts, clock)}
+      ${causesPanel(forecasts, limitsOf(target), clock)}
       ${accuracyPanel(scores, clock)}
       ${h(TrainingsPanel, { stream, models, address, onAsked: refresh })}
     </div>`;
