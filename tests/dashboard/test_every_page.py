@@ -3,10 +3,11 @@
 import re
 from urllib.parse import quote
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.dashboard.helpers import KILN, chart_of, choose_file
-from tests.harness import Stream, hours_ago, iso, sample, simulated_samples, wait_for
+from tests.harness import Stream, as_csv, hours_ago, iso, sample, simulated_samples, wait_for
 
 
 def test_the_files_need_no_key_and_are_compressed_and_cached(plant):
@@ -71,3 +72,46 @@ def test_no_value_is_rounded_onto_a_limit_or_across_it(visit, plant):
     expect(page.locator(".streams > li", has_text=stream.name).locator(".value")).to_have_text(written)
     page.get_by_role("link", name=stream.name).click()
     expect(page.locator(".last .value")).to_have_text(written)
+
+
+LONG_NAME = "PLANT1.RAWMILL2.XRF_ANALYSER.FREE_LIME_CORRECTED_DRY_BASIS.PV_HOURLY_AVERAGE"
+
+# Each text that sticks out of its cell, reading, chart or card. What a table's scroller can bring into view is whole.
+CLIPPED_TEXTS = """() => {
+  const clipped = [];
+  const texts = document.createTreeWalker(document.querySelector("main"), NodeFilter.SHOW_TEXT);
+  while (texts.nextNode()) {
+    const range = document.createRange();
+    range.selectNodeContents(texts.currentNode);
+    const text = range.getBoundingClientRect();
+    const holder = texts.currentNode.parentElement.closest("th, td, .readings > div, .chart, .card, main");
+    const room = holder.getBoundingClientRect();
+    if (text.width && (text.left < room.left - 1 || text.right > room.right + 1)) clipped.push(texts.currentNode.data);
+  }
+  return clipped;
+}"""
+
+
+@pytest.mark.parametrize("width", [360, 1400])
+def test_long_names_and_long_numbers_are_shown_whole(visit, plant, width):
+    scales = {LONG_NAME: 10_234_567.1, "trace": 1.001e-6}
+    stream = Stream(plant, [{"name": name, "spec_high": 11 * scale} for name, scale in scales.items()], horizon=2)
+    samples = [
+        each | {"values": {name: scale * each["values"]["CaO"] for name, scale in scales.items()}}
+        for each in simulated_samples(100, names=["CaO"])
+    ]
+    stream.post(*samples)
+    stream.trained()
+
+    page = visit(stream=stream.name, screen={"viewport": {"width": width, "height": 800}})
+    page.get_by_text("Numbers and causes").first.click()
+    page.locator(".chart").last.locator(".ytick").first.wait_for()
+    assert page.evaluate(CLIPPED_TEXTS) == []
+    page.get_by_role("link", name="Models").click()
+    page.locator(".beside .ytick").first.wait_for()
+    assert page.evaluate(CLIPPED_TEXTS) == []
+    expect(page.get_by_label("Target")).to_have_attribute("title", LONG_NAME)
+    page.get_by_role("link", name="Add data").click()
+    choose_file(page, "lab.csv", as_csv(samples))
+    page.get_by_role("rowheader", name=LONG_NAME).wait_for()
+    assert page.evaluate(CLIPPED_TEXTS) == []

@@ -18,7 +18,6 @@ import { loadPlotly } from "./plotly.js";
  * @property {Settings[]} traces
  * @property {Settings} xaxis
  * @property {Settings} yaxis
- * @property {Settings} [margin]
  * @property {Settings[]} [shapes]
  * @property {Settings[]} [annotations]
  */
@@ -88,19 +87,18 @@ function lookOf(element) {
 }
 
 /** @type {(own: Omit<Figure, "traces">, look: Look) => Settings} */
-function layoutOf({ xaxis, yaxis, margin, ...marks }, { width, height, em, family, ink, muted, rule, grid, card }) {
+function layoutOf({ xaxis, yaxis, ...marks }, { width, height, em, family, ink, muted, rule, grid, card }) {
   const axis = {
     type: "linear",
     fixedrange: true,
     zeroline: false,
     gridcolor: grid,
     linecolor: rule,
-    automargin: false,
   };
   return {
     width,
     height,
-    margin: { l: 3 * em, r: 0.5 * em, t: 0.5 * em, b: 2.7 * em, ...margin },
+    margin: { l: 2.8 * em, r: 0.5 * em, t: 0.5 * em, b: 2.7 * em },
     font: { family, size: 0.78 * em, color: muted },
     paper_bgcolor: card,
     plot_bgcolor: card,
@@ -108,8 +106,17 @@ function layoutOf({ xaxis, yaxis, margin, ...marks }, { width, height, em, famil
     dragmode: false,
     hovermode: "closest",
     hoverlabel: { bgcolor: card, bordercolor: rule, font: { family, size: 0.85 * em, color: ink }, align: "left" },
-    xaxis: { ...axis, showgrid: false, showline: true, ticks: "outside", tickcolor: rule, tickangle: 0, ...xaxis },
-    yaxis: { ...axis, nticks: 6, ticklabelstandoff: 4, tickformat: ".7~g", ...yaxis },
+    xaxis: {
+      ...axis,
+      showgrid: false,
+      showline: true,
+      ticks: "outside",
+      tickcolor: rule,
+      tickangle: 0,
+      automargin: false,
+      ...xaxis,
+    },
+    yaxis: { ...axis, nticks: 6, ticklabelstandoff: 4, tickformat: ".7~g", automargin: "left", ...yaxis },
     ...marks,
   };
 }

@@ -36,7 +36,7 @@ const MOST_LABELS = 3;
 
 /** @type {(subject: Subject, look: Look) => Figure} */
 export function forecastFigure(subject, look) {
-  const { period, spec, clock, write, last } = subject;
+  const { period, spec, clock, last } = subject;
   const { ink, accent, band, caution, alarm, em, width } = look;
   const { sound, outside, flagged, past, ahead, course, lower, upper } = pointsOf(subject);
 
@@ -63,7 +63,6 @@ export function forecastFigure(subject, look) {
 
   const marks = [specMarks(spec, range, look), flagMarks(pinned, period, look), timeMarks(subject, look)];
   const ticks = clock.ticks(period.from, period.to, width / (5.5 * em));
-  const longestTick = Math.max(write(range.top).length, write(range.bottom).length);
   return {
     traces,
     xaxis: {
@@ -72,7 +71,6 @@ export function forecastFigure(subject, look) {
       ticktext: ticks.map((tick) => tick.lines.join("<br>")),
     },
     yaxis: { range: [range.bottom, range.top] },
-    margin: { l: Math.max(2.4, 0.46 * longestTick + 0.4) * em },
     shapes: marks.flatMap((each) => each.shapes),
     annotations: marks.flatMap((each) => each.annotations),
   };

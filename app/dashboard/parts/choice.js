@@ -27,8 +27,9 @@ export function chosen({ part, offered, usual }, address) {
 export function choiceField(choice, address) {
   /** @type {(event: Event) => void} */
   const choose = (event) => amend({ [choice.part]: controlOf(event).value });
-  return field(
-    choice.label,
-    html`<select value=${chosen(choice, address)} onChange=${choose}>${options(choice.offered)}</select>`,
-  );
+  const value = chosen(choice, address);
+  // A closed list cannot wrap a long name, so its tooltip has the whole of it.
+  const title = choice.offered.find(([each]) => each === value)?.[1];
+  const list = html`<select value=${value} title=${title} onChange=${choose}>${options(choice.offered)}</select>`;
+  return field(choice.label, list);
 }

@@ -27,6 +27,12 @@ export function table(headings, rows, kind) {
 }
 
 /**
+ * A variable's name in a table, where it may be too long for one line.
+ * @type {(name: Markup) => Markup}
+ */
+export const wrapped = (name) => html`<span class="name">${name}</span>`;
+
+/**
  * A place for a table that may be wider than the screen.
  * @type {(label: string, content: Markup) => Markup}
  */

@@ -5,7 +5,7 @@ import { Chart } from "../../charts/chart.js";
 import { forecastFigure } from "../../charts/forecast.js";
 import { ABSENT, chance, count, figure, percent, signed, writerFor } from "../../format/numbers.js";
 import { PlantClock, span } from "../../format/times.js";
-import { html, scroller, table } from "../../parts/html.js";
+import { html, scroller, table, wrapped } from "../../parts/html.js";
 import { badge, gravest, levelOf, troubleNotices } from "../../parts/status.js";
 import { flagOf, lastAssayOf, limitsOf, sideOf } from "../../plant/assays.js";
 import { riskOnCard } from "../../plant/risk.js";
@@ -128,7 +128,8 @@ function forecastTable({ variable, forecasts, clock, write }) {
       .filter(([, move]) => write(move) !== write(0))
       .sort(([, a], [, b]) => Math.abs(b) - Math.abs(a))
       .slice(0, MOST_CAUSES)
-      .map(([name, move]) => html`<div>${name === variable.name ? "its own past" : name} ${signed(write(move))}</div>`);
+      .map(([name, move]) => [name === variable.name ? "its own past" : name, signed(write(move))])
+      .map(([name, move]) => html`<div>${wrapped(name)} ${move}</div>`);
   return table(
     ["Time", "Forecast", `${percent(forecasts[0]?.level)} band`, "Off spec", "Moved most by"],
     forecasts.map((row) => [

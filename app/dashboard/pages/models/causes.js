@@ -1,7 +1,7 @@
 // The steps from the last assay to the forecast, by variable.
 
 import { signed, writerFor } from "../../format/numbers.js";
-import { html, table } from "../../parts/html.js";
+import { html, table, wrapped } from "../../parts/html.js";
 
 /** @import { Forecast } from "../../api/types.js" */
 /** @import { PlantClock } from "../../format/times.js" */
@@ -33,7 +33,7 @@ function causeBars(forecasts, limits, clock) {
   const rows = [
     ["Last assay", ...steps.map((row) => write(row.last_value))],
     ...names.map((name) => [
-      name === next.variable ? `${name}, its own past` : name,
+      wrapped(name === next.variable ? `${name}, its own past` : name),
       ...steps.map((row) => bar(row.contributions?.[name])),
     ]),
     [html`<b>Forecast</b>`, ...steps.map((row) => html`<b>${write(row.value)}</b>`)],

@@ -2,7 +2,7 @@
 
 import { count } from "../../format/numbers.js";
 import { span } from "../../format/times.js";
-import { html, scroller, table } from "../../parts/html.js";
+import { html, scroller, table, wrapped } from "../../parts/html.js";
 
 /** @import { Model, Stream } from "../../api/types.js" */
 /** @import { PlantClock } from "../../format/times.js" */
@@ -37,7 +37,7 @@ function lagMap({ inputs, method }, stream, clock) {
     inputs.some((input) => input.variable === name && input.lag === lag) &&
     html`<span class="kept" role="img" aria-label="${name} at lag ${lag}"></span>`;
   const rows = [...kept, ...dropped.slice(0, MOST_DROPPED)].map((name) => [
-    kept.has(name) ? html`<b>${name}</b>` : html`<span class="note">${name}</span>`,
+    wrapped(kept.has(name) ? html`<b>${name}</b>` : html`<span class="note">${name}</span>`),
     ...lags.map((lag) => cell(name, lag)),
   ]);
 

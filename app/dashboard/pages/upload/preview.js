@@ -2,7 +2,7 @@
 
 import { count, figure } from "../../format/numbers.js";
 import { PlantClock, span } from "../../format/times.js";
-import { html, scroller, table } from "../../parts/html.js";
+import { html, scroller, table, wrapped } from "../../parts/html.js";
 import { notice } from "../../parts/status.js";
 import { controlOf } from "../../state/form.js";
 import { isNewStream, targetsIn } from "./draft.js";
@@ -20,7 +20,7 @@ export function previewPanel(preview, answers, inert) {
   const questions = isNewStream(preview) ? questionsAbout(preview, answers) : null;
   const headings = ["Column", ...(questions?.headings ?? []), "Values", "Least", "Most", "Newest"];
   const rows = preview.variables.map((column) => [
-    html`${column.name}<small>${column.unit}</small>`,
+    wrapped(html`${column.name}<small>${column.unit}</small>`),
     ...(questions?.cells(column.name) ?? []),
     column.count.toLocaleString("en"),
     figure(column.min, 4),
