@@ -2,13 +2,16 @@ PYTHON ?= python3
 BIN := .venv/bin
 NODE_BIN := node_modules/.bin
 
-.PHONY: demo test lint lint-dashboard format vendor build/vendor install constraints
+.PHONY: demo test test-firefox lint lint-dashboard format vendor build/vendor install constraints
 
 demo: .venv/installed
 	$(BIN)/assaycast demo
 
 test: .venv/installed-dev
 	$(BIN)/pytest -n 3 --dist worksteal -q
+
+test-firefox: .venv/installed-dev
+	DASHBOARD_BROWSER=firefox-esr $(BIN)/pytest -q tests/dashboard
 
 lint: .venv/installed-dev lint-dashboard
 	$(BIN)/ruff check .

@@ -1,5 +1,6 @@
-"""The dashboard is tested in headless Chromium, against real servers."""
+"""The dashboard is tested against real servers, in headless Chromium or the program that DASHBOARD_BROWSER names."""
 
+import os
 import shutil
 from contextlib import ExitStack
 from urllib.parse import urlencode
@@ -10,18 +11,25 @@ from playwright.sync_api import expect, sync_playwright
 from tests.dashboard.helpers import KILN
 from tests.harness import ADMIN_KEY, Site, Stream, simulated_samples, simulated_variables
 
-FLAGS = ["--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"]
-FLAGS += ["--disable-background-networking", "--disable-component-update"]
+CHROMIUM_FLAGS = ["--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"]
+CHROMIUM_FLAGS += ["--disable-background-networking", "--disable-component-update"]
 
 expect.set_options(timeout=30_000)
 
 
 @pytest.fixture(scope="module")
 def browser():
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("chromium is not on the PATH")
-    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=chromium, args=FLAGS) as browser:
-        yield browser
+    name = os.environ.get("DASHBOARD_BROWSER", "chromium")
+    if not (program := shutil.which(name)):
+        pytest.skip(f"{name} is not on the PATH")
+    with sync_playwright() as playwright:
+        if "firefox" in name:
+            # This channel drives a stock Firefox, over WebDriver BiDi. The default needs Playwright's own build.
+            browser = playwright.firefox.launch(executable_path=program, channel="moz-firefox")
+        else:
+            browser = playwright.chromium.launch(executable_path=program, args=CHROMIUM_FLAGS)
+        with browser:
+            yield browser
 
 
 @pytest.fixture(scope="session")
@@ -64,7 +72,7 @@ def visit(browser, plant):
         if prepare:
             prepare(page)
         page.asked = []
-        page.on("pageerror", faults.append)
+        page.on("pageerror", lambda error: faults.append(error))
         page.on(
             "console", lambda said: said.type == "error" and "Failed to load" not in said.text and faults.append(said)
         )

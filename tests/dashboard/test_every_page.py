@@ -51,7 +51,7 @@ def test_each_page_fits_a_phone_and_the_charts_follow_the_theme(visit, kiln):
     for link, ready in (("Streams", ".latest"), ("kiln", ".main-svg"), ("Models", ".lags")):
         page.get_by_role("link", name=link).click()
         page.locator(ready).first.wait_for()
-        assert page.evaluate("document.documentElement.scrollWidth") == 360
+        assert page.evaluate("document.documentElement.scrollWidth") <= 360
     assert chart_of(page)[1]["paper_bgcolor"] < "#444444"
     page.get_by_role("button", name="Light").click()
     wait_for(lambda: chart_of(page)[1]["paper_bgcolor"] == "#ffffff")

@@ -23,7 +23,7 @@ def test_a_newcomer_gets_from_a_lab_file_to_forecasts(visit, plant):
     expect(page.get_by_label("Date order")).to_have_attribute("aria-invalid", "true")
     page.get_by_label("Date order").select_option("day-first")
     expect(page.get_by_label("Time zone")).to_have_attribute("aria-invalid", "true")
-    page.get_by_label("Time zone").fill("Europe/Berlin")
+    page.get_by_label("Time zone").press_sequentially("Europe/Berlin")
     page.keyboard.press("Enter")
     expect(page.get_by_role("rowheader", name="Row 8, CaO")).to_be_visible()
     page.get_by_label("Leave out what can’t be read").check()
@@ -67,7 +67,8 @@ def test_a_new_stream_needs_a_target_and_limits_that_are_in_order(visit, plant):
     expect(page.get_by_label("Spec high of CaO")).to_be_focused()
     assert plant.get("/streams/in-order").status_code == 404
 
-    page.get_by_label("Spec high of CaO").fill("12")
+    page.keyboard.press("ControlOrMeta+a")
+    page.keyboard.type("12")
     create.click()
     expect(page.get_by_role("heading", name="in-order")).to_be_visible()
     target = ok(plant.get("/streams/in-order"))["variables"][0]
