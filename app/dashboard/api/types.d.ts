@@ -32,20 +32,10 @@ export type Receipt = Reply<PostAssays>;
 export type ProblemDocument = PostAssays["responses"]["default"]["content"]["application/problem+json"];
 export type InputError = ProblemDocument["errors"][number];
 
-/** A dry run's receipt, which has the fields that a real one leaves out. */
-export type Preview = Omit<Extract<Receipt, { dry_run: true }>, "understood"> & {
-  understood: {
-    rows?: number;
-    first_time?: string;
-    last_time?: string;
-    time_column?: string;
-    time_form?: string;
-    decimal?: string;
-    sheet?: string;
-    encoding?: string;
-    replicates_averaged?: number;
-  };
-};
+type DryRun = Extract<Receipt, { dry_run: true }>;
+type UnderstoodAs<Format> = Omit<Extract<DryRun["understood"], { format: Format }>, "format">;
+/** A dry run's receipt. Which facts it tells of the file depends on the file's format. */
+export type Preview = Omit<DryRun, "understood"> & { understood: Partial<UnderstoodAs<"csv"> & UnderstoodAs<"xlsx">> };
 
 /** Variables are matched by name, and settings that are not given stay as they are. */
 export type VariableChange = Pick<Variable, "name"> & Partial<Variable>;
