@@ -52,9 +52,13 @@ def test_each_page_fits_a_phone_and_the_charts_follow_the_theme(visit, kiln):
         page.get_by_role("link", name=link).click()
         page.locator(ready).first.wait_for()
         assert page.evaluate("document.documentElement.scrollWidth") <= 360
-    assert chart_of(page)[1]["paper_bgcolor"] < "#444444"
-    page.get_by_role("button", name="Light").click()
-    wait_for(lambda: chart_of(page)[1]["paper_bgcolor"] == "#ffffff")
+
+    # Playwright does not pass the dark scheme on to Firefox, so there the test goes from light to dark.
+    system_is_dark = page.evaluate("matchMedia('(prefers-color-scheme: dark)').matches")
+    papers = {True: "#1a2027", False: "#ffffff"}
+    assert chart_of(page)[1]["paper_bgcolor"] == papers[system_is_dark]
+    page.get_by_role("button", name="Light" if system_is_dark else "Dark").click()
+    wait_for(lambda: chart_of(page)[1]["paper_bgcolor"] == papers[not system_is_dark])
 
 
 def test_no_value_is_rounded_onto_a_limit_or_across_it(visit, plant):

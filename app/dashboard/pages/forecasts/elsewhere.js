@@ -39,7 +39,7 @@ export function troubleElsewhere({ stream, elsewhere }, address) {
 }
 
 /**
- * All that the target's card would show in red or amber.
+ * A target's risk, last assay and troubles, where they need attention.
  * @type {(stream: Stream, target: Target) => Concern}
  */
 function concernAbout(stream, { variable, forecasts }) {
