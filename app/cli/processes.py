@@ -9,7 +9,7 @@ import sys
 import tempfile
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, nullcontext, suppress
 from multiprocessing.connection import Connection
 from pathlib import Path
@@ -53,6 +53,7 @@ def run_server(
 
     # Uvicorn raises the signal again once it has shut down; as an exception, it lets the worker be stopped too.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+    _take_break_as_sigterm()
     with _shared_metrics() if workers > 1 else nullcontext(), _worker() if trains else nullcontext():
         uvicorn.run(
             f"{__name__}:api_process",
@@ -68,10 +69,17 @@ def run_server(
 
 def run_worker() -> None:
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+    _take_break_as_sigterm()
     _wait_for_database(Config())
     with suppress(KeyboardInterrupt), _worker():
         while True:
-            time.sleep(3600)
+            time.sleep(1)  # on Windows, only Ctrl+C cuts a sleep short
+
+
+def _take_break_as_sigterm() -> None:
+    """Windows cannot send SIGTERM. Uvicorn and service managers send Ctrl+Break, which by default kills at once."""
+    if sys.platform == "win32":
+        signal.signal(signal.SIGBREAK, lambda *_: signal.raise_signal(signal.SIGTERM))
 
 
 def _wait_for_database(config: Config) -> None:
@@ -86,8 +94,10 @@ def _wait_for_database(config: Config) -> None:
 
 
 def api_process() -> "ASGIApp":
-    config = _prepare(GRACE_SECONDS)
-    if multiprocessing.parent_process():
+    config = Config()
+    logs.configure(config.log_level)
+    if parent := multiprocessing.parent_process():
+        _stop_after(parent.join, GRACE_SECONDS)  # even a parent that is killed outright takes its children with it
         # One that replaces a dead process during an outage must wait: if it failed, Uvicorn would stop the others too.
         handlers = {number: signal.signal(number, signal.SIG_DFL) for number in (signal.SIGINT, signal.SIGTERM)}
         _wait_for_database(config)
@@ -106,14 +116,16 @@ def api_process() -> "ASGIApp":
 
 def _worker_process(heart: Connection) -> None:
     def beat() -> None:
-        with suppress(OSError):  # the parent is gone
+        with suppress(OSError):  # the parent has closed the pipe, or is gone
             while True:
                 heart.send_bytes(b"")
                 time.sleep(HEARTBEAT_SECONDS)
 
     signal.signal(signal.SIGINT, signal.SIG_DFL)
-    threading.Thread(target=beat, daemon=True).start()
-    config = _prepare(WORKER_GRACE_SECONDS)
+    _take_break_as_sigterm()
+    _stop_after(beat, WORKER_GRACE_SECONDS)
+    config = Config()
+    logs.configure(config.log_level)
 
     from app.service.database import connect
     from app.worker.jobs import Jobs
@@ -127,20 +139,16 @@ def _worker_process(heart: Connection) -> None:
         run(Jobs(database, config))
 
 
-def _prepare(grace: float) -> Config:
-    config = Config()
-    logs.configure(config.log_level)
-    if parent := multiprocessing.parent_process():
+def _stop_after(wait: Callable[[], None], grace: float) -> None:
+    """Once `wait` returns, this process is asked to stop, and has `grace` seconds for it."""
 
-        def follow() -> None:
-            parent.join()
-            signal.raise_signal(signal.SIGTERM)
-            time.sleep(grace)
-            os._exit(1)
+    def follow() -> None:
+        wait()
+        signal.raise_signal(signal.SIGTERM)
+        time.sleep(grace)
+        os._exit(1)
 
-        # Even a parent that is killed outright takes its children with it.
-        threading.Thread(target=follow, daemon=True).start()
-    return config
+    threading.Thread(target=follow, daemon=True).start()
 
 
 @contextmanager
@@ -190,7 +198,7 @@ def _run_one_worker(stopping: threading.Event) -> None:
                 missed = 0
     frozen = missed == BEATS_MISSED_AT_MOST
     if not frozen:
-        process.terminate()
+        # Closing the pipe has asked it to stop. On Windows, `terminate` would kill it outright.
         process.join(WORKER_GRACE_SECONDS)
     process.kill()
     process.join()

@@ -46,6 +46,7 @@ class Database:
         else:
             self._engine = _sqlite_engine(self.url)
         self._turn = threading.Lock()
+        self._worker_lock: sqlite3.Connection | None = None
 
     @property
     def conninfo(self) -> str:
@@ -86,7 +87,25 @@ class Database:
                         raise
             time.sleep(0.05)
 
+    def become_only_worker(self) -> bool:
+        """False while another process is the worker of this SQLite file.
+
+        The lock is a transaction on an empty database beside it, so it ends with its process, on any system.
+        """
+        if self._worker_lock is None:
+            lock = sqlite3.connect(f"{Path(str(self.url.database)).resolve()}-worker", timeout=0, isolation_level=None)
+            try:
+                lock.executescript("PRAGMA journal_mode = MEMORY; BEGIN IMMEDIATE")
+                self._worker_lock = lock
+            except sqlite3.OperationalError as error:
+                lock.close()
+                if error.sqlite_errorcode != sqlite3.SQLITE_BUSY:
+                    raise
+        return self._worker_lock is not None
+
     def close(self) -> None:
+        if self._worker_lock:
+            self._worker_lock.close()
         self._engine.dispose()
 
     @contextmanager

@@ -15,7 +15,11 @@ def run(jobs: Jobs) -> None:
     for number in (signal.SIGINT, signal.SIGTERM):
         # From another thread, since the handler may interrupt this one while it holds the event's lock.
         signal.signal(number, lambda *_: threading.Thread(target=stop.set).start())
+    if not jobs.database.become_only_worker():
+        log.warning("waiting for the other worker to end")
     while not stop.wait(LOOK_EVERY):
+        if not jobs.database.become_only_worker():
+            continue
         try:
             for stream in jobs.due():
                 if not stop.is_set():

@@ -10,7 +10,9 @@ import time
 from contextlib import suppress
 
 import procrastinate
+import psycopg
 from procrastinate.jobs import Job, Status
+from procrastinate.worker import Worker
 
 from app.worker.jobs import LOOK_EVERY, Jobs
 
@@ -26,7 +28,9 @@ def run(jobs: Jobs) -> None:
     # Its warnings repeat ours, once for each connection.
     for name in ("procrastinate", "psycopg"):
         logging.getLogger(name).setLevel(logging.CRITICAL)
-    asyncio.run(_until_stopped(jobs))
+    # psycopg refuses the event loop that Windows has by default.
+    with asyncio.Runner(loop_factory=asyncio.SelectorEventLoop) as runner:
+        runner.run(_until_stopped(jobs))
 
 
 async def _until_stopped(jobs: Jobs) -> None:
@@ -52,7 +56,9 @@ async def _keep_connecting(jobs: Jobs) -> None:
 
 async def _work(jobs: Jobs) -> None:
     """Run until the database goes away, which ends either of the two tasks."""
-    connector = procrastinate.PsycopgConnector(conninfo=jobs.database.conninfo, min_size=1, max_size=3, timeout=3)
+    conninfo = jobs.database.conninfo
+    await (await psycopg.AsyncConnection.connect(conninfo)).close()  # a pool that cannot connect does not say why
+    connector = procrastinate.PsycopgConnector(conninfo=conninfo, configure=_prepare, min_size=1, max_size=3, timeout=3)
     queue = procrastinate.App(connector=connector)
     ended: dict[int | None, float] = {}
 
@@ -62,15 +68,18 @@ async def _work(jobs: Jobs) -> None:
         ended[context.job.id] = time.monotonic()
 
     async with queue.open_async():
-        worker = queue.run_worker_async(
+        worker = Worker(
+            queue,
             concurrency=1,
             delete_jobs="always",
             install_signal_handlers=False,
-            fetch_job_polling_interval=1,
-            update_heartbeat_interval=HEARTBEAT_SECONDS,
+            listen_notify=False,  # LISTEN does not pass a pooler such as PgBouncer
+            fetch_job_polling_interval=LOOK_EVERY / 2,
             stalled_worker_timeout=STALLED_AFTER_SECONDS,
         )
-        tasks = [asyncio.create_task(worker), asyncio.create_task(_keep_queue_filled(queue, jobs, ended))]
+        heart = asyncio.create_task(_keep_beating(worker))
+        working = asyncio.create_task(worker.run())  # type: ignore[no-untyped-call]
+        tasks = [working, asyncio.create_task(_keep_queue_filled(queue, jobs, ended))]
         try:
             done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
             done.pop().result()
@@ -78,6 +87,21 @@ async def _work(jobs: Jobs) -> None:
             for task in tasks:
                 task.cancel()
             await asyncio.gather(*tasks, return_exceptions=True)
+            heart.cancel()  # only now, since a training that was under way has been waited for
+
+
+async def _prepare(connection: psycopg.AsyncConnection) -> None:
+    connection.prepare_threshold = None  # a pooler would lose prepared statements
+    await connection.set_isolation_level(psycopg.IsolationLevel.READ_COMMITTED)  # whatever the server's default
+
+
+async def _keep_beating(worker: Worker) -> None:
+    """Procrastinate's own heartbeat ends for good at its first error, and nothing notices."""
+    while True:
+        await asyncio.sleep(HEARTBEAT_SECONDS)
+        if worker.worker_id is not None:
+            with suppress(procrastinate.exceptions.ConnectorException):
+                await worker.app.job_manager.update_heartbeat(worker.worker_id)
 
 
 async def _keep_queue_filled(queue: procrastinate.App, jobs: Jobs, ended: dict[int | None, float]) -> None:

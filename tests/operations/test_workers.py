@@ -9,7 +9,7 @@ import psycopg
 
 from app.service.training import attempts
 from app.storage.database import Database
-from tests.harness import is_running, ok, sample, wait_for
+from tests.harness import is_running, kill_tree, ok, sample, wait_for
 from tests.operations.watching import events, freeze_in_training, loaded_stream, slow_stream, sql
 
 
@@ -131,3 +131,28 @@ def test_a_job_whose_end_was_not_recorded_does_not_hold_its_stream(postgres_site
     ok(client.post(f"{stream.path}/retrain"))
     assert stream.trained()[0]["model"] > model
     assert sql(postgres_site, "SELECT last_value > 1 FROM tries") == [(True,)]
+
+
+def test_heartbeats_go_on_after_their_connection_is_terminated(postgres_site):
+    site = postgres_site
+    site.start("worker")
+    wait_for(lambda: events(site, "worker started"))
+    sql(site, "CREATE SEQUENCE beats")
+    refuse(site, "procrastinate_workers", "UPDATE", "nextval('beats') = 1 AND pg_terminate_backend(pg_backend_pid())")
+    wait_for(lambda: sql(site, "SELECT last_value > 1 FROM beats") == [(True,)], 20)
+
+
+def test_a_second_worker_on_sqlite_waits_until_the_first_is_gone(sqlite_site):
+    site = sqlite_site
+    client = site.serve("--no-worker")
+    first = site.start("worker")
+    wait_for(lambda: events(site, "worker started"))
+    site.start("worker")
+    (waiting,) = wait_for(lambda: events(site, "waiting for the other worker to end"), 20)
+    loaded_stream(client).trained()
+    assert not events(site, "trained", process=waiting["process"])
+
+    kill_tree(first)
+    stream = loaded_stream(client)
+    wait_for(lambda: events(site, "trained", process=waiting["process"], stream=stream.name))
+    assert sql(site, "SELECT sum(failures) FROM streams") == [(0,)]
