@@ -75,7 +75,7 @@ def clone(site, name, copies):
             copy(tables.revisions, tables.revisions.c.stream_id == original, stream_id=stream)
             for variable in own:
                 new = copy(variables, variables.c.id == variable, stream_id=stream)
-                for table in (tables.assays, tables.models, tables.forecasts):
+                for table in (tables.assays, tables.slot_blocks, tables.models, tables.forecasts):
                     copy(table, table.c.variable_id == variable, variable_id=new)
         if database.is_postgres:
             connection.exec_driver_sql("ANALYZE")

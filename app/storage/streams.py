@@ -110,7 +110,8 @@ def find_many(connection: Connection, names: Collection[str]) -> list[StreamRow]
 
 def create(connection: Connection, name: str, settings: str) -> None:
     """A stream that is there already stays as it is."""
-    connection.execute(insert_new(connection, streams).values(_to_columns(StreamRow(0, name, settings))))
+    columns = _to_columns(StreamRow(0, name, settings)) | {"summarised": True}
+    connection.execute(insert_new(connection, streams).values(columns))
 
 
 def save(connection: Connection, row: StreamRow, before: StreamRow) -> StreamRow:
@@ -136,6 +137,16 @@ def awaiting_training(connection: Connection, now: int) -> list[str]:
     """Longest waiting first, and those that have failed last."""
     due = (streams.c.trainings_asked > streams.c.trainings_done) & (streams.c.retry_at <= now)
     return list(connection.scalars(select(streams.c.name).where(due).order_by(streams.c.attempts, streams.c.asked_at)))
+
+
+def not_summarised(connection: Connection) -> list[str]:
+    return list(connection.scalars(select(streams.c.name).where(~streams.c.summarised)))
+
+
+def note_summarised(connection: Connection, stream_id: int) -> bool:
+    """False if that was noted already."""
+    statement = update(streams).where(streams.c.id == stream_id, ~streams.c.summarised).values(summarised=True)
+    return bool(connection.execute(statement).rowcount)
 
 
 def variable_ids(connection: Connection, stream_id: int) -> dict[str, int]:

@@ -17,6 +17,7 @@ from sqlalchemy import (
     Table,
     Text,
     UniqueConstraint,
+    false,
     text,
 )
 
@@ -50,6 +51,8 @@ streams = Table(
     _required("exclusions", JSON),
     _required("settings", Text),
     _required("outlooks", Text),
+    # A migration that changes what a slot's summary means sets this false, and the service then builds them again.
+    Column("summarised", Boolean, nullable=False, server_default=false()),
 )
 
 variables = Table(
@@ -85,6 +88,18 @@ assays = Table(
     _required("quality", SmallInteger),
     _required("withdrawn", Boolean),
     sqlite_with_rowid=False,
+)
+
+# All of it can be worked out again from the assays. app/storage/blocks.py says what each column holds.
+slot_blocks = Table(
+    "slot_blocks",
+    metadata,
+    Column("variable_id", Integer, primary_key=True),
+    Column("number", BigInteger, primary_key=True),
+    _required("thinned", Boolean),
+    _required("summaries", LargeBinary),
+    _required("cut", LargeBinary),
+    Column("tally", LargeBinary),
 )
 
 # Only the model that serves a variable has `arrays`.

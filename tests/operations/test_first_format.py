@@ -5,12 +5,16 @@ first_format/ has a backup of two simulated streams, and what the API of that re
 
 import json
 import lzma
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
+from app.service.streams.transaction import viewing
+from app.storage.database import Database
 from tests.harness import ok, sample, wait_for
 from tests.operations.watching import sql
+from tests.service.slots.twin import assert_summaries_are_true
 
 FIXTURE = Path(__file__).with_name("first_format")
 CHANGED_BY_THE_CLOCK = {"status", "reason", "health"}
@@ -45,6 +49,14 @@ def test_the_first_format_opens_whole(site, then):
     for path, reply in then["replies"].items():
         if path != RECOMPUTED:
             assert_holds(ok(client.get(path)), reply)
+
+
+def test_the_first_format_gains_the_summaries_of_its_slots(site, then):
+    site.run("keys", "list")
+    with closing(Database(site.url)) as database:
+        for each in then["replies"]["/streams"]:
+            with viewing(database, each["name"]) as stream:
+                assert_summaries_are_true(stream)
 
 
 @pytest.mark.parametrize("damaged", [False, True], ids=["models as stored", "models damaged"])

@@ -79,7 +79,7 @@ def test_a_training_that_outlasts_its_limit_says_so_and_its_worker_is_replaced(s
 def test_a_hung_training_is_ended_and_done_again(postgres_site):
     stream = loaded_stream(postgres_site.serve("--no-worker"))
     with psycopg.connect(postgres_site.url) as obstacle:
-        obstacle.execute("LOCK TABLE assays")
+        obstacle.execute("LOCK TABLE slot_blocks")
         postgres_site.start("worker", ASSAYCAST_TRAINING_TIMEOUT_SECONDS="3")
         wait_for(lambda: "longer than the limit of 3 s" in troubles(stream).get("training_failed", ""))
     assert stream.trained(120)[0]["model"]

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from contextlib import closing, suppress
 from pathlib import Path
 
+from app.service.slots import summarising
 from app.service.streams import catalog
 from app.service.streams.transaction import changing
 from app.storage import forecasts
@@ -45,6 +46,7 @@ def restore(database: Database, file: Path, advance: Callable[[int], None]) -> N
         with closing(Database(sqlite_url(copy))) as source:
             _check_backup(source, file)
             migrate(source)
+            summarising.build_missing(source)
             copy_all(source, database, advance)
 
 

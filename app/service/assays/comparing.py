@@ -22,12 +22,17 @@ class Comparison:
     corrected: int = 0
     superseded: dict[str, Mask] = field(default_factory=dict)  # corrected or withdrawn since it was first sent
     to_store: dict[str, Mask] = field(default_factory=dict)  # the new and the corrected, of variables that have any
+    with_corrections: set[str] = field(default_factory=set)  # those of them that have a corrected one
 
 
 def compare(sent: Mapping[str, Series], stored: Iterable[tuple[str, Versions]], restore: bool) -> Comparison:
     """`stored` has each variable's versions at the times sent. With `restore`, nothing counts as superseded."""
     comparison = Comparison()
     for name, versions in stored:
+        if not len(versions):
+            comparison.new += len(sent[name].time)
+            comparison.to_store[name] = np.ones(len(sent[name].time), dtype=bool)
+            continue
         known, unchanged, seen = _match(sent[name], versions)
         superseded = seen & ~unchanged & (not restore)
         changing = ~unchanged & ~superseded
@@ -37,17 +42,18 @@ def compare(sent: Mapping[str, Series], stored: Iterable[tuple[str, Versions]], 
         comparison.superseded[name] = superseded
         if changing.any():
             comparison.to_store[name] = changing
+        if (changing & known).any():
+            comparison.with_corrections.add(name)
     return comparison
 
 
 def _match(sent: Series, versions: Versions) -> tuple[Mask, Mask, Mask]:
     """For each value sent: whether its time has any version, whether it is the current one, and whether it ever was."""
     known, unchanged, seen = np.zeros((3, len(sent.time)), dtype=bool)
-    if len(versions):
-        same_time, equal = _places(sent, versions)
-        known[same_time], seen[equal] = True, True
-        _, equal_to_current = _places(sent, standing(versions))
-        unchanged[equal_to_current] = True
+    same_time, equal = _places(sent, versions)
+    known[same_time], seen[equal] = True, True
+    _, equal_to_current = _places(sent, standing(versions))
+    unchanged[equal_to_current] = True
     return known, unchanged, seen
 
 

@@ -5,10 +5,11 @@ from collections.abc import Mapping
 import numpy as np
 from numpy.typing import NDArray
 
-from app.forecasting.grid import Grid, Ints
+from app.forecasting.grid import Ints
 from app.forecasting.history import Floats, History, Variable
 from app.forecasting.screening import LARGEST
 from app.labfiles import QUALIFIERS, QUALITIES, Expected, Series, missing_markers
+from app.service.slots.tally import slot_means
 from app.service.streams.settings import StreamSettings, VariableSettings
 from app.times import DAY
 
@@ -41,12 +42,14 @@ def usable(series: Series, variable: VariableSettings) -> tuple[Ints, Floats]:
     return series.time[keep], values[keep]
 
 
-def slot_means(times: Ints, values: Floats, grid: Grid) -> Slotted:
-    if not len(times):
-        return times, values
-    slots = grid.slots(times)
-    firsts = np.flatnonzero(np.diff(slots, prepend=slots[0] - 1))
-    return slots[firsts], np.add.reduceat(values, firsts) / np.diff(firsts, append=len(slots))
+def is_tag(variable: VariableSettings) -> bool:
+    """A target's slot is the plain mean, since each of its assays was reported and is answered for."""
+    return variable.role == "input"
+
+
+def summaries(slots: Ints, values: Floats, variable: VariableSettings) -> Slotted:
+    """From usable values, and the slot of each."""
+    return slot_means(slots, values, without_wild=is_tag(variable))
 
 
 def lay_out(settings: StreamSettings, columns: Mapping[str, Slotted], first_slot: int, last_slot: int) -> History:
@@ -63,8 +66,9 @@ def lay_out(settings: StreamSettings, columns: Mapping[str, Slotted], first_slot
 
 def slotted(settings: StreamSettings, series: Mapping[str, Series]) -> dict[str, Slotted]:
     """A file's values by slot, for each variable in use."""
-    return {
-        name: slot_means(*usable(series[name], settings.by_name[name]), settings.grid)
-        for name in settings.in_use
-        if name in series
-    }
+    columns = {}
+    for name in settings.in_use:
+        if name in series:
+            times, values = usable(series[name], settings.by_name[name])
+            columns[name] = summaries(settings.grid.slots(times), values, settings.by_name[name])
+    return columns

@@ -1,5 +1,6 @@
 """Store the values of a file or a request, or withdraw some. `import` and POST share it."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 
@@ -10,9 +11,11 @@ from app.service.assays import flags
 from app.service.assays.comparing import Comparison, Mask, compare
 from app.service.assays.gridding import impossible
 from app.service.assays.receipts import Flagged, Preview, Receipt, Withdrawal, make_preview, make_receipt
+from app.service.assays.values import Period
 from app.service.assays.versions import new_versions, standing, withdrawals
 from app.service.errors import Refusal
 from app.service.forecasts.issuing import issue, issue_after_inputs
+from app.service.slots import summarising
 from app.service.streams.declaring import apply_settings
 from app.service.streams.settings import StreamSettings
 from app.service.streams.state import StreamState
@@ -50,7 +53,11 @@ def store(
         if comparison.to_store:
             stream.raise_revision(sender, "assays")
             _append(stream, sent, comparison.to_store, advance)
-            _schedule_and_issue(stream, sent, comparison.to_store)
+            changed = {name: _chosen(sent[name], chosen) for name, chosen in comparison.to_store.items()}
+            corrected = {name: changed[name].time for name in comparison.with_corrections}
+            opened_a_slot = summarising.add(stream, {name: changed[name] for name in changed if name not in corrected})
+            summarising.redo(stream, corrected)
+            _schedule_and_issue(stream, changed, only_more_readings=not (opened_a_slot or corrected))
 
         flagged = [(name, *flag) for name in sent for flag in flags.of_values(stream, name, sent[name]).items()]
     return make_receipt(load.reading, stream.revision, comparison, flagged), stream.stored_state()
@@ -79,6 +86,7 @@ def withdraw(stream: StreamTransaction, time: int, variable: str | None, sender:
     if current:
         stream.raise_revision(sender, "withdrawal")
         stream.values.append((name, withdrawals(versions, stream.revision)) for name, versions in current.items())
+        summarising.redo(stream, {name: versions["time"] for name, versions in current.items()})
         stream.schedule = schedule.ask_at_once(stream.schedule, now())
         issue(stream)
     return Withdrawal(stream.revision, len(current))
@@ -91,10 +99,16 @@ def _require_same_reading(current: StreamSettings, read_with: StreamSettings) ->
 
 def _read_versions_beside(stream: StreamTransaction, sent: Mapping[str, Series]) -> Iterator[tuple[str, Versions]]:
     """What is stored over the period that was sent. One variable at a time, as a file may be very large."""
-    times = {name: series.time for name, series in sent.items() if len(series.time)}
-    start = min((int(each[0]) for each in times.values()), default=0)
-    end = max((int(each[-1]) + 1 for each in times.values()), default=0)
-    return stream.values.versions(list(times), start, end)
+    by_period: dict[Period, list[str]] = defaultdict(list)
+    for name, series in sent.items():
+        if len(series.time):
+            by_period[int(series.time[0]), int(series.time[-1]) + 1].append(name)
+    for (start, end), names in by_period.items():
+        yield from stream.values.versions(names, start, end)
+
+
+def _chosen(series: Series, chosen: Mask) -> Series:
+    return series if chosen.all() else Series(*(part[chosen] for part in vars(series).values()))
 
 
 def _append(
@@ -109,12 +123,12 @@ def _append(
     stream.values.append(additions(sorted(chosen, key=stream.variable_ids.__getitem__)))
 
 
-def _schedule_and_issue(stream: StreamTransaction, sent: Mapping[str, Series], changed: Mapping[str, Mask]) -> None:
+def _schedule_and_issue(stream: StreamTransaction, changed: Mapping[str, Series], only_more_readings: bool) -> None:
     settings = stream.settings
-    times = {name: sent[name].time[chosen] for name, chosen in changed.items()}
+    times = {name: series.time for name, series in changed.items()}
     if of_targets := [times[name] for name in settings.targets if name in times]:
         slots = np.unique(settings.grid.slots(np.concatenate(of_targets)))
         stream.schedule = schedule.count_changes(stream.schedule, slots, settings.retrain_after, now())
         issue(stream)
     else:
-        issue_after_inputs(stream, earliest=min(int(each[0]) for each in times.values()))
+        issue_after_inputs(stream, min(int(each[0]) for each in times.values()), only_more_readings)

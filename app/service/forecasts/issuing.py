@@ -15,9 +15,11 @@ from app.service.streams.transaction import StreamTransaction, changing, viewing
 from app.service.training import models, schedule
 from app.storage.database import Database
 from app.storage.streams import Issued
-from app.times import now
+from app.times import FAR_FUTURE, SECOND, now
 
 log = logging.getLogger(__name__)
+
+MORE_READINGS_COUNT_AFTER = 30 * SECOND
 
 
 def issue(stream: StreamTransaction) -> None:
@@ -45,16 +47,21 @@ def issue(stream: StreamTransaction) -> None:
         stream.schedule = schedule.ask(stream.schedule, moment)
 
 
-def issue_after_inputs(stream: StreamTransaction, earliest: int) -> None:
-    """Process tags may come every minute. While their slot runs they change no forecast, so only note when it ends."""
-    grid, issued = stream.settings.grid, stream.issued
+def issue_after_inputs(stream: StreamTransaction, earliest: int, only_more_readings: bool) -> None:
+    """Process tags may come every few seconds, so those of the running slot do not each issue forecasts.
+
+    They count when the slot is over or, if it has its assay, soon. A tag's first reading there counts at once, as does
+    a correction.
+    """
+    grid, issued, moment = stream.settings.grid, stream.issued, now()
     slot = grid.slot(earliest)
-    origins = [grid.slot(each.origin) for each in from_json(issued.forecasts).values() if each.origin is not None]
-    if slot < grid.slot(now()) or any(origin >= slot for origin in origins):
+    origins = [each.origin for each in from_json(issued.forecasts).values() if each.origin is not None]
+    has_assay = any(origin >= grid.start(slot) for origin in origins)
+    if slot < grid.slot(moment) or (has_assay and not only_more_readings):
         issue(stream)
     else:
-        over = grid.start(slot + 1)
-        stream.issued = replace(issued, again_at=min(over, issued.again_at or over))
+        again_at = min(grid.start(slot + 1), moment + MORE_READINGS_COUNT_AFTER if has_assay else FAR_FUTURE)
+        stream.issued = replace(issued, again_at=min(again_at, issued.again_at or again_at))
 
 
 def issue_if_due(database: Database, name: str) -> StreamState:

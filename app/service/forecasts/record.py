@@ -84,13 +84,7 @@ def read_recent(stream: StreamTransaction, snapshot: Snapshot) -> dict[str, Rece
 
 def _read_actuals(stream: StreamTransaction, target: str, forecast: NDArray[np.void]) -> Floats:
     """The mean of the usable assays in each forecast's slot."""
-    if not len(forecast):
-        return np.empty(0)
-    times, values = stream.values.usable(target, int(forecast["start"].min()), int(forecast["end"].max()))
-    bounds = np.searchsorted(times, np.column_stack([forecast["start"], forecast["end"]]))
-    sums = np.add.reduceat(np.append(values, 0), bounds.ravel())[::2]
-    counts = bounds[:, 1] - bounds[:, 0]
-    return np.where(counts > 0, sums / np.maximum(counts, 1), np.nan)
+    return stream.values.means_between(target, forecast["start"], forecast["end"])
 
 
 def live_skill(recent: RecentRecord) -> float | None:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from app.forecasting import LOOKBACK_SLOTS, MAX_LEAD, History
+from app.service.assays.values import Period, within
 from app.service.forecasts.current import CurrentForecast, from_json
 from app.service.streams.settings import StreamSettings
 from app.service.streams.transaction import StreamTransaction
@@ -36,27 +37,25 @@ def read_snapshot(stream: StreamTransaction) -> Snapshot:
     settings = stream.settings
     active, unreadable = models.read_active(stream)
     last = {} if stream.has_new_settings else from_json(stream.issued.forecasts)
-    newest = stream.values.newest_times(settings.targets)
-    if newest:
-        slot = settings.grid.slot(max(newest.values()))
+    newest = {name: stream.values.newest_slots(name, 1) for name in settings.targets}
+    origins = {name: int(slots[0]) for name, slots in newest.items() if len(slots)}
+    if origins:
+        slot = max(origins.values())
         names = dict.fromkeys([*settings.targets, *(name for each in active.values() for name in each.model.reads)])
         first_slot, last_slot = slot - LOOKBACK_SLOTS - ORIGIN_SPREAD, slot + max(MAX_LEAD, settings.horizon)
         stream.values.prefetch(list(names), first_slot, last_slot)
     targets = [
-        _read_target(stream, name, newest.get(name), active.get(name), last.get(name)) for name in settings.targets
+        _read_target(stream, name, origins.get(name), active.get(name), last.get(name)) for name in settings.targets
     ]
     return Snapshot(stream.name, settings, targets, unreadable)
 
 
 def _read_target(
-    stream: StreamTransaction, name: str, newest: int | None, active: ActiveModel | None, last: CurrentForecast | None
+    stream: StreamTransaction, name: str, origin: int | None, active: ActiveModel | None, last: CurrentForecast | None
 ) -> TargetSnapshot:
-    last_time = stream.values.last_usable_time(name, newest)
-    if last_time is None:
+    if origin is None:
         return TargetSnapshot(name, history=None, assays_needed=windows.assays_still_needed(stream, name))
-    origin = stream.settings.grid.slot(last_time)
-    # Inside an excluded period, its values are all there is to forecast from.
-    excluded = [(start, end) for start, end in stream.excluded if not start <= last_time < end]
+    excluded = _exclusions_in_force(stream, name, origin)
     reads = active.model.reads if active else [name]
     return TargetSnapshot(
         name,
@@ -66,3 +65,13 @@ def _read_target(
         origin_is_excluded=len(excluded) < len(stream.exclusions),
         last_forecast=last,
     )
+
+
+def _exclusions_in_force(stream: StreamTransaction, name: str, origin: int) -> list[Period]:
+    """If the newest assay is excluded, the values of the periods in its slot are all there is to forecast from."""
+    start, end = stream.settings.grid.start(origin), stream.settings.grid.start(origin + 1)
+    elsewhere = [period for period in stream.excluded if period[1] <= start or period[0] >= end]
+    if len(elsewhere) == len(stream.exclusions):
+        return elsewhere
+    times, _ = stream.values.usable(name, start, end)
+    return elsewhere if within(times, stream.excluded)[-1] else stream.excluded

@@ -2,6 +2,7 @@
 
 from app.service.errors import refuse_field
 from app.service.forecasts.issuing import issue
+from app.service.slots import summarising
 from app.service.streams.settings import StreamSettings
 from app.service.streams.transaction import StreamTransaction
 from app.service.training import models, schedule
@@ -23,6 +24,7 @@ def apply_settings(stream: StreamTransaction, new: StreamSettings, sender: str) 
 
     stream.replace_settings(new)
     stream.raise_revision(sender, "settings")
+    summarising.follow_settings(stream, old)
     models.retire(stream, misfits + unreadable)
     if (would_train_differently and has_trained_or_will) or enough_has_changed:
         stream.schedule = schedule.ask_at_once(stream.schedule, now())

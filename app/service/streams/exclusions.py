@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field
 from app.service.errors import Refusal, refuse_field
 from app.service.forecasts.issuing import issue
 from app.service.replies import IsoTime
+from app.service.slots import summarising
 from app.service.streams.transaction import StreamTransaction
 from app.service.training import schedule
 from app.storage.streams import ExcludedPeriod
@@ -39,20 +40,21 @@ def add(stream: StreamTransaction, start: int, end: int, reason: str | None, sen
         raise Refusal("conflict", f"A stream can have {MAX_EXCLUSIONS} exclusions. Merge or delete some.")
     stream.raise_revision(sender, "exclusion")
     period = ExcludedPeriod(stream.revision, start, end, reason, sender, now())
-    _replace_all(stream, [*stream.exclusions, period])
+    _replace_all(stream, [*stream.exclusions, period], changed=period)
     return _shown(period)
 
 
 def delete(stream: StreamTransaction, id: int, sender: str) -> None:
-    remaining = [period for period in stream.exclusions if period.id != id]
-    if len(remaining) == len(stream.exclusions):
+    deleted = next((period for period in stream.exclusions if period.id == id), None)
+    if deleted is None:
         raise Refusal("not-found", f"There is no exclusion {id}.")
     stream.raise_revision(sender, "exclusion deleted")
-    _replace_all(stream, remaining)
+    _replace_all(stream, [period for period in stream.exclusions if period != deleted], changed=deleted)
 
 
-def _replace_all(stream: StreamTransaction, periods: Iterable[ExcludedPeriod]) -> None:
+def _replace_all(stream: StreamTransaction, periods: Iterable[ExcludedPeriod], changed: ExcludedPeriod) -> None:
     stream.exclusions = tuple(sorted(periods, key=lambda period: period.start))
+    summarising.follow_exclusion(stream, changed.start, changed.end)
     stream.schedule = schedule.ask_at_once(stream.schedule, now())
     issue(stream)
 

@@ -25,9 +25,8 @@ def assays_still_needed(stream: StreamTransaction, target: str) -> int:
 
 
 def _last_slot(stream: StreamTransaction, target: str) -> int | None:
-    newest = stream.values.newest_times([target]).get(target)
-    time = stream.values.last_usable_time(target, newest, stream.excluded)
-    return None if time is None else stream.settings.grid.slot(time)
+    newest = stream.values.newest_slots(target, 1, stream.excluded)
+    return int(newest[0]) if len(newest) else None
 
 
 def _read(stream: StreamTransaction, names: list[str], last_slot: int) -> History:

@@ -1,0 +1,1 @@
+"""Each variable's summary in each slot. Forecasts, trainings, flags and scores read these, and not the values."""
