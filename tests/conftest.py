@@ -1,4 +1,5 @@
 import os
+import shutil
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # as the command does, and before NumPy is imported
 
@@ -20,6 +21,16 @@ def pytest_runtest_makereport():
 def need_postgres():
     if postgres_programs() is None:
         pytest.skip("PostgreSQL's initdb is not installed")
+
+
+@pytest.fixture(scope="session")
+def program():
+    """Gives a function that finds a program, or skips the test."""
+
+    def find(name):
+        return shutil.which(name) or shutil.which(name, path="/usr/sbin") or pytest.skip(f"{name} is not installed")
+
+    return find
 
 
 @pytest.fixture(scope="session")

@@ -10,7 +10,7 @@ import sys
 import tempfile
 import time
 import uuid
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
@@ -48,9 +48,9 @@ def postgres_programs():
 
 
 class Postgres:
-    """A private server on loopback."""
+    """A private server on loopback. A standby begins as a copy of its primary, and lags from then on."""
 
-    def __init__(self, parent=None):
+    def __init__(self, parent=None, standby_of=None):
         self.folder = Path(tempfile.mkdtemp(prefix="assaycast-postgres-", dir=parent))
         self.port = free_port()
         self._user = {"user": "postgres", "group": "postgres"} if os.geteuid() == 0 else {}  # it refuses to be root
@@ -58,17 +58,24 @@ class Postgres:
         if self._user:
             shutil.chown(self.folder, "postgres", "postgres")
         options = ["-U", "assaycast", "--pwfile=password", "-A", "scram-sha-256", "-E", "UTF8", "--no-locale", "-N"]
-        initdb = [postgres_programs() / "initdb", "-D", "data", *options]
-        subprocess.run(initdb, cwd=self.folder, check=True, stdout=subprocess.DEVNULL, **self._user)
+        command = [postgres_programs() / "initdb", "-D", "data", *options]
+        if standby_of:
+            command = [postgres_programs() / "pg_basebackup", "-D", "data", "-d", standby_of.url(), "-N", "-c", "fast"]
+        subprocess.run(command, cwd=self.folder, check=True, stdout=subprocess.DEVNULL, **self._user)
+        if standby_of:
+            (self.folder / "data/standby.signal").touch()
         self.start()
 
     def url(self, name="postgres"):
         return f"postgresql://assaycast:{PASSWORD}@127.0.0.1:{self.port}/{name}"
 
-    def new_database(self):
-        name = f"plant_{uuid.uuid4().hex}"
+    def execute(self, statement):
         with psycopg.connect(self.url(), autocommit=True) as connection:
-            connection.execute(f"CREATE DATABASE {name}")
+            connection.execute(statement)
+
+    def new_database(self, options=""):
+        name = f"plant_{uuid.uuid4().hex}"
+        self.execute(f"CREATE DATABASE {name} {options}")
         return self.url(name)
 
     def start(self):
@@ -89,6 +96,30 @@ class Postgres:
         self.process.send_signal(signal.SIGQUIT)
         self.process.wait()
         shutil.rmtree(self.folder)
+
+
+def certify(folder, name):
+    certificate, key = folder / f"{name}.crt", folder / f"{name}.key"
+    command = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=plant -addext subjectAltName=IP:127.0.0.1"
+    subprocess.run([*command.split(), "-out", certificate, "-keyout", key], check=True, capture_output=True)
+    return certificate, key
+
+
+def listens(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+@contextmanager
+def listening(command, port):
+    """Run some other server, such as a proxy."""
+    process = subprocess.Popen(command)
+    try:
+        wait_for(lambda: listens(port) or process.poll() is not None)
+        assert process.poll() is None
+        yield
+    finally:
+        kill_tree(process)
 
 
 def kill_tree(process):
@@ -135,12 +166,14 @@ class Site:
         assert done.returncode == 0 or not check, done.stderr
         return done
 
-    def start(self, *arguments, **environment):
+    def start(self, *arguments, open_files=None, **environment):
         """Start a command in the background. Its output goes to the file `process.log`."""
         log = self.folder / f"{arguments[0]}-{uuid.uuid4().hex[:8]}.log"
         with log.open("w") as file:
             environment = self.environment | {"TMPDIR": str(self.folder)} | environment
-            process = subprocess.Popen([ASSAYCAST, *map(str, arguments)], env=environment, stdout=file, stderr=file)
+            limited = ["sh", "-c", f'ulimit -n {open_files} && exec "$@"', "sh"] if open_files else []
+            command = [*limited, ASSAYCAST, *map(str, arguments)]
+            process = subprocess.Popen(command, env=environment, stdout=file, stderr=file)
         process.log = log
         self.processes.append(process)
         return process

@@ -16,8 +16,8 @@ WAIT_FOR_LOCK_SECONDS = 30
 
 SQLITE_SESSION = "PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON; PRAGMA journal_size_limit = 67108864"
 NO_ROOM_BYTES = 2**16
-# PostgreSQL's codes for a full disk, a server that only reads (as after a failover), and a missing privilege.
-DISK_FULL, READ_ONLY, NOT_ALLOWED = "53100", "25006", "42501"
+# PostgreSQL's codes for a full disk, and a missing privilege.
+DISK_FULL, NOT_ALLOWED = "53100", "42501"
 
 
 class StorageError(Exception):
@@ -60,6 +60,7 @@ class Database:
         with self._connect() as connection:
             if self.is_postgres:
                 connection.execution_options(isolation_level="REPEATABLE READ")
+                _set_limits(connection)
             else:
                 connection.exec_driver_sql("BEGIN")
             yield connection
@@ -69,7 +70,9 @@ class Database:
     def writing(self) -> Iterator[Connection]:
         """All or nothing, and on disk once the block ends."""
         with nullcontext() if self.is_postgres else self._in_turn(), self._connect() as connection:
-            if not self.is_postgres:
+            if self.is_postgres:
+                _set_limits(connection)
+            else:
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
             yield connection
             connection.commit()
@@ -133,7 +136,7 @@ class Database:
             if state == DISK_FULL or self._file_has_no_room(reason):
                 raise DiskFull("The database's disk is full. Nothing was changed; free some space.") from None
             cut_off = getattr(error, "connection_invalidated", False)
-            if cut_off or state == READ_ONLY or isinstance(cause, driver.OperationalError | driver.InterfaceError):
+            if cut_off or isinstance(cause, driver.OperationalError | driver.InterfaceError):
                 raise Unavailable(f"The database is not available: {reason}") from None
             if state == NOT_ALLOWED:
                 raise StorageError(f"The database's user must own the database: {reason}.") from None
@@ -167,6 +170,21 @@ def insert_new(connection: Connection, table: Table) -> Any:
     return sqlite.insert(table).on_conflict_do_nothing()
 
 
+def writable_server(connection: Connection) -> str:
+    """Tells one run of one server from any other, and fails if it takes no writes."""
+    if connection.dialect.name != "postgresql":
+        return "the file"
+    # A server that only reads refuses to lock rows, even when there are none.
+    query = "SELECT pg_postmaster_start_time(), EXISTS (SELECT FROM streams WHERE false FOR KEY SHARE)"
+    return str(connection.exec_driver_sql(query).scalar())
+
+
+def _set_limits(connection: Connection) -> None:
+    """Behind a pooler, each transaction sets its own time limits."""
+    if limits := connection.info.get("limits"):
+        connection.exec_driver_sql(limits)
+
+
 def _parse(text: str) -> URL:
     # The messages never repeat the URL, which may hold a password.
     unknown = StorageError("The database URL must be sqlite:///PATH or postgresql://USER:PASSWORD@HOST/NAME.")
@@ -184,6 +202,9 @@ def _parse(text: str) -> URL:
 
 
 def _sqlite_engine(url: URL) -> Engine:
+    if sqlite3.sqlite_version_info < (3, 35):  # the first with RETURNING
+        fix = "Use a Python with a newer one, or PostgreSQL."
+        raise StorageError(f"This Python has SQLite {sqlite3.sqlite_version}, and 3.35 or later is needed. {fix}")
     path = Path(str(url.database))
     try:
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)

@@ -9,26 +9,56 @@ from weakref import WeakSet
 import psycopg
 from psycopg.conninfo import make_conninfo
 from sqlalchemy import URL, Engine, create_engine, event
+from sqlalchemy.engine import ExceptionContext
+from sqlalchemy.pool import ConnectionPoolEntry
 
-# A dead link must show within seconds.
-DEFAULTS = {"connect_timeout": "5", "tcp_user_timeout": "15000", "keepalives_idle": "10", "client_encoding": "utf8"}
+DEFAULTS = {
+    # A dead link must show within seconds.
+    "connect_timeout": "5",
+    "tcp_user_timeout": "15000",
+    "keepalives_idle": "10",
+    # Of several hosts, or of one name's addresses, standbys are passed over.
+    "target_session_attrs": "read-write",
+    "client_encoding": "utf8",
+}
 # A frozen client must not hold a stream's lock for ever.
-SESSION = "SET lock_timeout = '{}s'; SET idle_in_transaction_session_timeout = '60s'"
+LIMITS = "SET {scope} lock_timeout = '{seconds}s'; SET {scope} idle_in_transaction_session_timeout = '60s'"
 LOOK_EVERY = 1.0
 
 
 def engine_for(url: URL, wait_for_lock: int) -> Engine:
-    url = url.set(drivername="postgresql+psycopg", query=DEFAULTS | dict(url.query))
-    engine = create_engine(url, pool_size=10, max_overflow=5, pool_pre_ping=True, hide_parameters=True)
+    engine = create_engine(
+        url.set(drivername="postgresql+psycopg", query=DEFAULTS | dict(url.query)),
+        isolation_level="READ COMMITTED",  # whatever the server's default: a write that waited must see the last one
+        pool_size=10,
+        max_overflow=5,
+        pool_pre_ping=True,
+        hide_parameters=True,
+    )
     watchdog = _Watchdog(engine)
 
     @event.listens_for(engine, "connect")
-    def prepare(connection: Any, _: Any) -> None:
+    def prepare(connection: psycopg.Connection[Any], entry: ConnectionPoolEntry) -> None:
         watchdog.add(connection)
-        connection.execute(SESSION.format(wait_for_lock))
+        if _is_direct(connection):
+            connection.execute(LIMITS.format(scope="SESSION", seconds=wait_for_lock))
+        else:
+            # Each transaction may get another session, so nothing can be left in one.
+            connection.prepare_threshold = None
+            entry.info["limits"] = LIMITS.format(scope="LOCAL", seconds=wait_for_lock)
         connection.commit()
 
+    @event.listens_for(engine, "handle_error")
+    def leave_a_demoted_server(context: ExceptionContext) -> None:
+        if isinstance(context.original_exception, psycopg.errors.ReadOnlySqlTransaction):
+            context.is_disconnect = True  # so the whole pool connects anew, to whichever host now takes writes
+
     return engine
+
+
+def _is_direct(connection: psycopg.Connection[Any]) -> bool:
+    """A pooler such as PgBouncer greets its clients with a process ID of its own making."""
+    return connection.execute("SELECT pg_backend_pid()").fetchone() == (connection.info.backend_pid,)
 
 
 def conninfo(engine: Engine) -> str:

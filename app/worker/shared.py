@@ -4,10 +4,12 @@ The queue only spreads the work. What is due is read from the streams, so a job 
 """
 
 import asyncio
+import json
 import logging
 import signal
 import time
 from contextlib import suppress
+from functools import partial
 
 import procrastinate
 import psycopg
@@ -58,7 +60,14 @@ async def _work(jobs: Jobs) -> None:
     """Run until the database goes away, which ends either of the two tasks."""
     conninfo = jobs.database.conninfo
     await (await psycopg.AsyncConnection.connect(conninfo)).close()  # a pool that cannot connect does not say why
-    connector = procrastinate.PsycopgConnector(conninfo=conninfo, configure=_prepare, min_size=1, max_size=3, timeout=3)
+    connector = procrastinate.PsycopgConnector(
+        conninfo=conninfo,
+        configure=_prepare,
+        json_dumps=partial(json.dumps, ensure_ascii=False),  # a SQL_ASCII database refuses escaped letters
+        min_size=1,
+        max_size=3,
+        timeout=3,
+    )
     queue = procrastinate.App(connector=connector)
     ended: dict[int | None, float] = {}
 

@@ -8,7 +8,7 @@ from contextlib import suppress
 import httpx2
 import pytest
 
-from tests.harness import ADMIN_KEY, Stream, free_port, is_running, ok, sample, wait_for
+from tests.harness import ADMIN_KEY, Stream, free_port, is_running, listens, ok, sample, wait_for
 from tests.operations.watching import events, family, sql
 
 
@@ -24,11 +24,6 @@ def test_processes_that_start_at_once_migrate_once_and_show_one_admin_key(site):
     (key,) = re.findall(r"ak_[\w-]+", site.logs())
     for server in servers:
         assert ok(site.client(f"http://127.0.0.1:{server.args[-1]}", key).get("/key"))["scope"] == "admin"
-
-
-def refuses_connections(port):
-    with socket.socket() as probe:
-        return probe.connect_ex(("127.0.0.1", port)) != 0
 
 
 @pytest.mark.parametrize(("site", "workers"), [("sqlite", 2), ("postgres", 1)], indirect=["site"])
@@ -61,7 +56,7 @@ def test_a_killed_parent_leaves_no_child_and_frees_its_port(site):
     assert len(processes) >= 4
     client.process.kill()
     wait_for(lambda: not any(map(is_running, processes)))
-    assert refuses_connections(client.base_url.port)
+    assert not listens(client.base_url.port)
 
 
 def test_a_port_in_use_is_named_before_anything_is_made(sqlite_site):

@@ -1,4 +1,5 @@
 import hashlib
+import sqlite3
 from contextlib import closing
 
 import pytest
@@ -78,6 +79,27 @@ def test_the_database_of_another_program_is_refused(site):
     sql(site, "CREATE TABLE models (name text)")
     with pytest.raises(StorageError, match="Another program has a table “models”"):
         open_database(site.url)
+
+
+@pytest.mark.parametrize("version", ["ae1027a6acf9", "0001", None])
+def test_the_alembic_version_of_another_program_is_refused(site, version):
+    sql(site, "CREATE TABLE alembic_version (version_num varchar(32))")
+    if version:
+        sql(site, f"INSERT INTO alembic_version VALUES ('{version}')")
+    with pytest.raises(StorageError, match="Another program has a table “alembic_version”"):
+        open_database(site.url)
+
+
+def test_a_database_that_cannot_hold_every_name_is_refused(postgres):
+    with pytest.raises(StorageError, match="encoding is WIN1252, and assaycast needs UTF8"):
+        open_database(postgres.new_database("ENCODING 'WIN1252' TEMPLATE template0"))
+
+
+def test_an_old_sqlite_is_refused_before_a_file_is_made(tmp_path, monkeypatch):
+    monkeypatch.setattr(sqlite3, "sqlite_version_info", (3, 34, 1))
+    with pytest.raises(StorageError, match=r"3\.35 or later is needed"):
+        open_database(f"sqlite:///{tmp_path}/assaycast.db")
+    assert not list(tmp_path.iterdir())
 
 
 def test_a_file_that_is_no_database_is_refused_and_left_untouched(tmp_path):

@@ -78,7 +78,7 @@ def test_backup_and_restore_overwrite_nothing_and_refuse_what_is_not_whole(site,
 
 
 def test_replaced_models_drop_their_arrays_and_the_record_is_dropped_only_by_a_setting(site):
-    client = site.serve()
+    client, worker = site.serve("--no-worker"), site.start("worker")
     stream = loaded_stream(client, ending=72)
     stream.trained()
     (first,) = stream.get("models")
@@ -94,6 +94,7 @@ def test_replaced_models_drop_their_arrays_and_the_record_is_dropped_only_by_a_s
 
     assays = stream.get("assays/history")
     assert origins() == {iso(hours_ago(72)), iso(hours_ago(1))}
+    worker.terminate()
     site.start("worker", ASSAYCAST_KEEP_FORECASTS_DAYS="2")
     wait_for(lambda: origins() == {iso(hours_ago(1))})
     assert stream.get("assays/history") == assays

@@ -1,6 +1,6 @@
 """What this process knows of the streams.
 
-Only the event loop changes the cache. One cheap query, several times a second, tells it when to read again.
+Only the event loop changes the cache. A cheap look, several times a second, tells it when to read again.
 """
 
 import asyncio
@@ -37,7 +37,7 @@ class StreamCache:
         self.generation = 0  # rises whenever a state is replaced
         self.database_away = False
         self._keys = keys
-        self._sum_of_versions: int | None = None
+        self._mark: catalog.Mark | None = None
         self._next_issue = FAR_FUTURE
         # Its own thread, so that it never queues behind uploads.
         self._watcher = ThreadPoolExecutor(1, "watcher")
@@ -65,17 +65,14 @@ class StreamCache:
     async def refresh(self) -> None:
         if self._keys.is_stale:
             await self._in_thread(self._keys.refresh)
-        new_sum, versions = await self._in_thread(catalog.versions_if_changed, self.database, self._sum_of_versions)
-        if self.database_away:
-            # It may have come back as a standby or a backup that is behind what is known here, so all is read again.
-            states = await self._read(await self._in_thread(catalog.names, self.database))
-            self.states = {state.name: replace(state, database_away=True) for state in states}
-            self._next_issue = FAR_PAST
+        mark, versions = await self._in_thread(catalog.versions_if_changed, self.database, self._mark)
+        if self.database_away or (self._mark and mark.server != self._mark.server):
+            await self._start_afresh()
         behind = [name for name, version in versions.items() if self._is_behind(name, version)]
         for first in range(0, len(behind), STREAMS_AT_ONCE):  # polls are answered in between
             for state in await self._read(behind[first : first + STREAMS_AT_ONCE]):
                 self.put(state)
-        self._sum_of_versions = new_sum
+        self._mark = mark
 
     async def watch(self) -> None:
         while True:
@@ -110,6 +107,14 @@ class StreamCache:
 
     def close(self) -> None:
         self._watcher.shutdown()
+
+    async def _start_afresh(self) -> None:
+        """The database may now be a standby or a backup that is behind what is known here."""
+        states = await self._read(await self._in_thread(catalog.names, self.database))
+        self.states = {state.name: replace(state, database_away=self.database_away) for state in states}
+        self.generation += 1
+        self._next_issue = FAR_PAST
+        log.warning("read every stream again, since the database was away, restarted or replaced")
 
     def _is_behind(self, name: str, version: int) -> bool:
         return name not in self.states or self.states[name].version < version

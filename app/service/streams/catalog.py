@@ -1,9 +1,11 @@
 """Which streams there are, and which have changed."""
 
+from dataclasses import dataclass
+
 from app.service.streams.settings import StreamSettings, check_stream_name, stored_settings
 from app.service.streams.state import StreamState
 from app.storage import streams
-from app.storage.database import Database
+from app.storage.database import Database, writable_server
 
 
 def names(database: Database) -> list[str]:
@@ -25,8 +27,16 @@ def states(database: Database, names: list[str]) -> list[StreamState]:
     return [StreamState.of(row) for row in rows]
 
 
-def versions_if_changed(database: Database, known_sum: int | None) -> tuple[int, dict[str, int]]:
-    """The sum of all streams' versions, and each stream's unless that sum is the one known."""
+@dataclass(frozen=True)
+class Mark:
+    """While it stays the same, no stream has changed."""
+
+    server: str  # versions can be compared only within one: a promoted standby may lack the last changes
+    sum_of_versions: int
+
+
+def versions_if_changed(database: Database, known: Mark | None) -> tuple[Mark, dict[str, int]]:
+    """The present mark, and each stream's version unless that mark is the one known."""
     with database.reading() as connection:
-        total = streams.sum_of_versions(connection)
-        return total, {} if total == known_sum else streams.versions(connection)
+        mark = Mark(writable_server(connection), streams.sum_of_versions(connection))
+        return mark, {} if mark == known else streams.versions(connection)
