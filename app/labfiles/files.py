@@ -13,7 +13,7 @@ from app.labfiles.parse.timezones import zone_named
 from app.labfiles.problems import Unreadable, listed, option, refusal
 from app.labfiles.result import Reading
 
-_ZIP, _OLD_OFFICE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+_ZIP, _GZIP, _OLD_OFFICE = b"PK\x03\x04", b"\x1f\x8b", b"\xd0\xcf\x11\xe0"
 
 
 def read(data: bytes, expected: Sequence[Expected] | None, options: ReadOptions) -> Reading:
@@ -26,6 +26,8 @@ def read(data: bytes, expected: Sequence[Expected] | None, options: ReadOptions)
     if data.startswith(_OLD_OFFICE):
         message = "The file is an xls workbook, or one with a password."
         raise refusal("unknown_format", message, "Save it as xlsx without a password, or as CSV.")
+    if data.startswith(_GZIP):
+        raise refusal("unknown_format", "The file is compressed with gzip.", "Unpack it first.")
     if data.startswith(_ZIP):
         table, layout = _choose_sheet(data, expected, options)
     else:

@@ -5,6 +5,7 @@ from app.labfiles.problems import Problem, TooLarge
 MAX_FILE_BYTES = 4 * 2**30
 MAX_JSON_BYTES = 64 * 2**20
 MAX_UNPACKED_BYTES = 2 * 2**30
+UNPACKED_BYTES_A_CELL = 64
 MAX_ROWS = 50_000_000
 MAX_COLUMNS = 2_000
 MAX_VALUES = 50_000_000

@@ -20,7 +20,7 @@ import numpy as np
 import polars as pl
 
 from app.labfiles.formats.table import BATCH_CELLS, HEAD_ROWS, Batch, Table
-from app.labfiles.limits import MAX_COLUMNS, MAX_UNPACKED_BYTES, MAX_VALUES, check_limit
+from app.labfiles.limits import MAX_COLUMNS, MAX_UNPACKED_BYTES, UNPACKED_BYTES_A_CELL, check_limit
 from app.labfiles.options import ReadOptions
 from app.labfiles.problems import listed, option, quoted, refusal
 from app.labfiles.understood import SheetSource
@@ -36,13 +36,15 @@ def read_sheets(data: bytes, options: ReadOptions) -> Iterator[tuple[str, Table]
     """The chosen sheet, or else every visible one, with its name."""
     try:
         archive = zipfile.ZipFile(io.BytesIO(data))
-        # Sheets of assays pack to about a tenth.
-        allowance = min(MAX_UNPACKED_BYTES, 32 * 2**20 + 100 * len(data))
+        # Every cell is held in memory, about 100 bytes each, so each counts as a value.
+        max_cells = max(options.max_values, BATCH_CELLS)
+        # The unpacked size is known at once, and tells most that are too large. Sheets of assays pack to about a tenth.
+        allowance = min(MAX_UNPACKED_BYTES, UNPACKED_BYTES_A_CELL * max_cells, 32 * 2**20 + 100 * len(data))
         _check_unpacked_size(archive, allowance)
         parts = _sheet_parts(archive, options.sheet)
         percent_styles, longest_text = _percent_styles(archive), _longest_shared_text(archive)
         workbook = fastexcel.read_excel(data)
-        survey = _Survey(percent_styles, min(MAX_VALUES, max(10 * options.max_values, BATCH_CELLS)))
+        survey = _Survey(percent_styles, max_cells)
         for name, part in parts.items():
             percentages = survey.run(archive, part)
             check_limit(survey.shared * longest_text, 8 * allowance, "bytes of repeated text", _AS_CSV)
@@ -135,8 +137,9 @@ class _Survey:
 
     def _check(self, cells: int) -> None:
         fix = f"A sheet reaches row {self.height:,} and column {self.width:,}: delete stray cells, or save it as CSV."
+        check_limit(self.filled, self.max_cells, "cells", _AS_CSV)
         check_limit(self.width, MAX_COLUMNS, "columns", fix)
-        check_limit(max(self.area + self.height * self.width, self.filled), cells, "cells, empty ones included", fix)
+        check_limit(self.area + self.height * self.width, cells, "cells, empty ones included", fix)
 
     def _start(self, tag: str, attributes: dict[str, str]) -> None:
         if tag == "c":

@@ -1,7 +1,9 @@
 import io
+import random
 import zipfile
 from datetime import datetime, time
 
+import fastexcel
 import pytest
 
 from app.labfiles import TooLarge
@@ -98,6 +100,16 @@ def test_far_away_formatting_is_harmless():
 def test_a_small_workbook_that_unpacks_hugely_is_refused():
     with pytest.raises(TooLarge, match="unpacked"):
         read(with_row(b" " * 50_000_000))
+
+
+@pytest.mark.parametrize(("rows", "refusal"), [(1_100, "1,000,000 cells"), (4_500, "64,000,000 bytes unpacked")])
+def test_a_workbook_of_too_many_values_is_refused_before_it_is_laid_out(rows, refusal, monkeypatch):
+    monkeypatch.delattr(fastexcel.ExcelReader, "load_sheet")
+    row = b"<row>%b</row>" % (b"<c><v>1</v></c>" * 1000)
+    # Padded, or it would be refused for packing too well.
+    padding = b"<!--%b-->" % random.Random(0).randbytes(500_000).hex().encode()
+    with pytest.raises(TooLarge, match=refusal):
+        read(with_row(padding + row * rows), max_values=1_000_000)
 
 
 def test_a_long_text_shared_by_many_cells_is_refused():
