@@ -17,23 +17,34 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} cannot reach its database, so no assay is stored."
 
+      # `max_over_time` remembers an error across a restart, and across a gap in the scrapes.
       - alert: AssaycastServerErrors
-        expr: sum by (route) (rate(assaycast_http_requests_total{status=~"5..", route!="/readyz"}[5m])) > 0
-        for: 10m
+        expr: |
+          time() - max by (route, status) (
+            max_over_time(assaycast_http_last_error_timestamp_seconds{status=~"5..", status!="503"}[1h])
+          ) < 3600
         labels: { severity: warning }
         annotations:
-          summary: "{{ $labels.route }} keeps failing."
+          summary: "{{ $labels.route }} failed with status {{ $labels.status }} in the last hour."
 
-      # A counter appears with its first request, which `increase` alone would miss.
+      # One 503 is no fault, since its sender tries again.
+      - alert: AssaycastOftenUnavailable
+        expr: |
+          time() - max by (route) (
+            max_over_time(assaycast_http_last_error_timestamp_seconds{status="503", route!="/readyz"}[15m])
+          ) < 900
+        for: 20m
+        labels: { severity: warning }
+        annotations:
+          summary: "{{ $labels.route }} keeps answering 503."
+
       - alert: AssaycastAssaysRefused
         expr: |
-          sum by (status) (
-            increase(assaycast_http_requests_total{method="POST", route="/streams/{stream}/assays", status=~"4.."}[1h]) > 0
-            or (
-              assaycast_http_requests_total{method="POST", route="/streams/{stream}/assays", status=~"4.."}
-              unless assaycast_http_requests_total offset 1h
+          time() - max by (status) (
+            max_over_time(
+              assaycast_http_last_error_timestamp_seconds{method="POST", route="/streams/{stream}/assays", status=~"4.."}[1h]
             )
-          )
+          ) < 3600
         labels: { severity: warning }
         annotations:
           summary: "Assays were refused with status {{ $labels.status }} in the last hour."

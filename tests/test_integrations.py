@@ -5,6 +5,7 @@ import os
 import re
 import subprocess
 import sys
+import time
 from datetime import UTC, datetime
 from pathlib import Path
 from urllib.parse import quote
@@ -39,6 +40,7 @@ def plant(tmp_path_factory):
         for each in samples[-10:]:
             stream.post(each)
         Stream(client, name="late").post(sample(51, CaO=11.0), sample(50, CaO=11.1))
+        client.post(f"{stream.path}/assays", content="no samples")
         yield client
 
 
@@ -70,6 +72,14 @@ def test_each_grafana_query_finds_the_columns_that_it_selects(plant, query):
         assert all(fits[column["type"]](row[column["selector"]]) for row in rows), column
 
 
+def test_each_line_of_a_grafana_chart_has_a_name_of_its_own():
+    """Grafana would put each query's refId before its columns' names."""
+    (chart,) = (panel for panel in GRAFANA["panels"] if len(panel["targets"]) > 1)
+    lines = [column["text"] for query in chart["targets"] for column in query["columns"] if column["type"] == "number"]
+    overrides = {each["matcher"]["options"]: each["properties"] for each in chart["fieldConfig"]["overrides"]}
+    assert all({"id": "displayName", "value": line} in overrides[line] for line in lines)
+
+
 @pytest.fixture(scope="module")
 def metrics(plant):
     return list(text_string_to_metric_families(plant.get("/metrics").text))
@@ -90,6 +100,19 @@ def test_each_alert_names_metrics_labels_and_codes_that_exist(metrics, rule):
                 assert value in routes
             if label == "code":
                 assert all(f'"{code}"' in source for code in value.split("|"))
+
+
+def test_an_error_leaves_its_time_for_the_alerts(plant):
+    before = time.time()
+    plant.post("/streams/late/assays", content="no samples")
+    series = r'^assaycast_http_last_error_timestamp_seconds\{method="POST",route="\S+/assays",status="422"\} (.*)'
+    assert before <= float(re.search(series, plant.get("/metrics").text, re.MULTILINE)[1]) <= time.time()
+
+
+def test_the_alerts_fire_when_they_should_under_promtool(program):
+    command = [program("promtool"), "test", "rules", ROOT / "tests/prometheus-alerts.test.yml"]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert done.returncode == 0, done.stdout + done.stderr
 
 
 def test_the_monitoring_page_lists_every_metric_and_alert(metrics):

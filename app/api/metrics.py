@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache
 
-from prometheus_client import REGISTRY, CollectorRegistry, Counter, Histogram, generate_latest
+from prometheus_client import REGISTRY, CollectorRegistry, Counter, Gauge, Histogram, generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.multiprocess import MultiProcessCollector
 from prometheus_client.registry import Collector
@@ -23,6 +23,13 @@ _seconds = Histogram(
     ["method", "route"],
     buckets=(0.001, 0.005, 0.025, 0.1, 0.5, 2.5, 10, 60),
 )
+# Alerts read this. A counter cannot show the first error after a restart, nor tell an old one after a gap from a new.
+_last_error = Gauge(
+    "assaycast_http_last_error_timestamp_seconds",
+    "When a request last got this 4xx or 5xx.",
+    ["method", "route", "status"],
+    multiprocess_mode="max",
+)
 
 
 @cache
@@ -31,9 +38,12 @@ def _series(method: str, route: str, status: int) -> tuple[Callable[[], None], C
 
 
 def count_request(method: str, route: str, status: int, seconds: float) -> None:
-    count, observe = _series(method if method in METHODS else "other", route, status)
+    method = method if method in METHODS else "other"
+    count, observe = _series(method, route, status)
     count()
     observe(seconds)
+    if status >= 400:
+        _last_error.labels(method, route, status).set_to_current_time()
 
 
 @dataclass(frozen=True, eq=False)
