@@ -1,6 +1,8 @@
 """The `assaycast` command. Each subcommand imports what it needs when it runs, so that all start quickly."""
 
+import io
 import os
+import sys
 
 import typer
 
@@ -33,7 +35,16 @@ def _one_blas_thread() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
+def _write_utf8() -> None:
+    """On Windows, output to a file or a pipe is in a code page, which cannot hold every name."""
+    os.environ["PYTHONIOENCODING"] = "utf-8"  # for child processes
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors=stream.errors)
+
+
 def main() -> None:
+    _write_utf8()
     try:
         cli()
     except Exception as error:

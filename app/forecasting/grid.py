@@ -1,7 +1,7 @@
 """The slot grid: which slot a sample belongs to, and when a slot is. All times are epoch milliseconds."""
 
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from functools import cached_property
 from zoneinfo import ZoneInfo
 
@@ -100,7 +100,8 @@ def infer_phase(times: Ints, interval: int, timezone: str | None) -> int:
     phases = (recent - grid.time(0)) % interval
     if grid.follows_wall_clock:
         zone = ZoneInfo(timezone or "UTC")
-        clock = [datetime.fromtimestamp(time / 1000, zone).replace(tzinfo=None) for time in recent.tolist()]
+        moments = [to_datetime(time).replace(tzinfo=UTC) for time in recent.tolist()]
+        clock = [moment.astimezone(zone).replace(tzinfo=None) for moment in moments]
         phases = np.array([from_datetime(reading) for reading in clock]) % interval
     seen, counts = np.unique(phases, return_counts=True)
     if counts.max() > len(phases) / 2:

@@ -81,7 +81,7 @@ def test_the_grid_is_inferred_from_uneven_samples_with_gaps(interval, phase, jit
 
 
 @pytest.mark.parametrize("timezone", ["Europe/Berlin", "Australia/Lord_Howe"])
-@pytest.mark.parametrize("last", ["2026-01-20T06:00Z", "2026-07-20T06:00Z"])
+@pytest.mark.parametrize("last", ["2026-01-20T06:00Z", "2026-07-20T06:00Z", "1965-07-20T06:00Z"])
 @pytest.mark.parametrize("interval", [45 * MINUTE, HOUR, 5 * HOUR, 8 * HOUR, 36 * HOUR])
 def test_the_inferred_grid_passes_through_the_samples_in_either_season(interval, last, timezone):
     times = at(last) - interval * np.arange(20)[::-1]

@@ -2,13 +2,12 @@ import json
 import re
 import socket
 import ssl
-import subprocess
 from contextlib import suppress
 
 import httpx2
 import pytest
 
-from tests.harness import ADMIN_KEY, Stream, free_port, is_running, listens, ok, sample, wait_for
+from tests.harness import ADMIN_KEY, Stream, as_csv, certify, free_port, is_running, listens, ok, sample, wait_for
 from tests.operations.watching import events, family, sql
 
 
@@ -99,13 +98,6 @@ def test_every_log_line_is_json_and_a_request_is_found_by_its_id(sqlite_site):
         assert {"time", "level", "logger", "process", "message"} <= json.loads(line).keys()
 
 
-def certify(folder, name):
-    certificate, key = folder / f"{name}.crt", folder / f"{name}.key"
-    command = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=plant -addext subjectAltName=IP:127.0.0.1"
-    subprocess.run([*command.split(), "-out", certificate, "-keyout", key], check=True, capture_output=True)
-    return certificate, key
-
-
 def test_a_certificate_turns_tls_on_and_a_wrong_key_is_refused(sqlite_site):
     site, port = sqlite_site, free_port()
     certificate, key = certify(site.folder, "plant")
@@ -123,3 +115,15 @@ def test_a_certificate_turns_tls_on_and_a_wrong_key_is_refused(sqlite_site):
         wait_for(ready, 120)
         with pytest.raises(httpx2.TransportError):
             client.get(f"http://127.0.0.1:{port}/readyz")
+
+
+def test_output_that_windows_would_put_in_a_code_page_keeps_every_name(sqlite_site):
+    site, file = sqlite_site, sqlite_site.folder / "lab.csv"
+    site.environment["PYTHONIOENCODING"] = "cp1252"
+    site.key("--name", "化验室")
+    assert "化验室" in site.run("keys", "list").stdout
+
+    file.write_text(as_csv([sample(hours, 氧化钙=11 + hours * 7 % 10 / 10) for hours in range(60)]), encoding="utf-8")
+    site.run("import", file, "--stream", "返料 🜂", "--create")
+    site.start("worker")
+    wait_for(lambda: events(site, "trained", stream="返料 🜂"))
