@@ -74,7 +74,8 @@ async def _admit(request: Request, needed: SecurityScopes, _: Annotated[object, 
 
 def _check_query(request: Request) -> None:
     """A misspelt `dry_run` or filter must not be taken as leaving it out. `_` is for defeating caches."""
-    operation = request.app.openapi()["paths"][request.scope["route"].path][request.method.lower()]
+    method = "get" if request.method == "HEAD" else request.method.lower()
+    operation = request.app.openapi()["paths"][request.scope["route"].path][method]
     known = {each["name"]: each["schema"] for each in operation.get("parameters", []) if each["in"] == "query"}
     for name in request.query_params:
         if name not in known and name != "_":

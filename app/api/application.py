@@ -15,6 +15,7 @@ from app.api import dashboard, openapi, problems
 from app.api.cache.answers import Answers
 from app.api.cache.keys import KeyCache
 from app.api.cache.streams import StreamCache
+from app.api.connections import ConnectionLimits, make_room_for_connections
 from app.api.request_log import RequestLog
 from app.api.routes import assays, predict, reports, status, streams
 from app.config import Config
@@ -35,7 +36,8 @@ def build_api(config: Config) -> FastAPI:
         asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(THREADS, "request"))
         await cache.refresh()
         duties = [asyncio.create_task(cache.watch()), asyncio.create_task(cache.issue_on_time())]
-        yield {"answers": answers}  # for the route, and for the protocol
+        limits = ConnectionLimits(make_room_for_connections(), config.client_timeout_seconds)
+        yield {"answers": answers, "connection_limits": limits}  # for the routes, and for the protocol
         for duty in duties:
             duty.cancel()
         await asyncio.wait(duties)
@@ -46,7 +48,10 @@ def build_api(config: Config) -> FastAPI:
         title="assaycast",
         summary="Forecasts of a process plant's lab assays.",
         version=version("assaycast"),
+        docs_url=None,  # see `openapi.reference_page`
         redoc_url=None,
+        servers=[{"url": "."}],  # wherever a proxy has put the document
+        redirect_slashes=False,  # `problems` does it
         lifespan=lifespan,
         responses={"default": {"description": "A problem document"}},
         generate_unique_id_function=lambda route: route.name,
@@ -55,7 +60,7 @@ def build_api(config: Config) -> FastAPI:
     api.state.keys, api.state.streams = keys, cache
     api.state.large_upload = asyncio.Lock()
     problems.install(api)
-    for module in (predict, streams, assays, reports, status, dashboard):
+    for module in (predict, streams, assays, reports, status, dashboard, openapi):
         api.include_router(module.router)
     openapi.complete(api)
     return api

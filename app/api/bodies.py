@@ -3,7 +3,7 @@
 from collections.abc import AsyncGenerator
 from typing import Any, TypeVar
 
-from fastapi import Request
+from fastapi import HTTPException, Request
 from pydantic import BaseModel, ValidationError
 from starlette.datastructures import UploadFile
 from starlette.formparsers import MultiPartException, MultiPartParser
@@ -13,11 +13,15 @@ from app.service.errors import Refusal, refuse_field, refuse_invalid
 
 MAX_DOCUMENT_BYTES = 2 * 2**20
 MAX_UPLOAD_BYTES = 64 * 2**20
+COMPRESSIONS = {"br", "compress", "deflate", "gzip", "x-gzip", "zstd"}
 
 M = TypeVar("M", bound=BaseModel)
 
 
 async def _chunks(request: Request, limit: int) -> AsyncGenerator[bytes]:
+    # Any other value is passed over, since some senders put a character set there.
+    if COMPRESSIONS & set(request.headers.get("content-encoding", "").lower().replace(",", " ").split()):
+        raise HTTPException(415, "A compressed body is not read. Send it as it is, with no Content-Encoding.")
     fix = "Send it in parts, or load the file with `assaycast import`."
     too_large = refuse_field("too-large", "body", f"The body is over the limit of {limit // 2**20} MiB.", fix)
     if int(request.headers.get("content-length", 0)) > limit:

@@ -1,11 +1,14 @@
-"""What FastAPI cannot work out for the OpenAPI document by itself."""
+"""What FastAPI cannot work out for the OpenAPI document by itself, and the page that shows it."""
 
 from typing import Any
 
-from fastapi import FastAPI
+from fastapi import APIRouter, FastAPI, Response
+from fastapi.openapi.docs import get_swagger_ui_html
 from pydantic import TypeAdapter
 
 from app.api import problems, requests
+
+router = APIRouter(include_in_schema=False)
 
 SCHEMAS = "#/components/schemas/"
 # A schema is named after its class. These have a shorter name in the API than the code can spare for them.
@@ -16,6 +19,18 @@ PUBLIC_NAMES = {
     "ProblemDocument": "Problem",
     "StepScores": "Scores",
 }
+
+
+@router.get("/docs")
+async def reference_page() -> Response:
+    """FastAPI's own page links from the host's root, which misses a proxy's path prefix."""
+    return get_swagger_ui_html(
+        title="assaycast",
+        openapi_url="openapi.json",
+        swagger_js_url="static-offline-docs/swagger-ui-bundle.js",
+        swagger_css_url="static-offline-docs/swagger-ui.css",
+        swagger_favicon_url="dashboard/icon.svg",
+    )
 
 
 def complete(api: FastAPI) -> None:

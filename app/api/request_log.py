@@ -52,7 +52,7 @@ class RequestLog:
         seconds, route = perf_counter() - started, getattr(scope.get("route"), "path", "other")
         count_request(scope["method"], route, status, seconds)
         # Reads that succeed would drown the rest. Neither the URL nor any header is logged: a key could be in them.
-        level = logging.DEBUG if scope["method"] == "GET" and status < 400 else logging.INFO
+        level = logging.DEBUG if scope["method"] in ("GET", "HEAD") and status < 400 else logging.INFO
         key = scope.get("state", {}).get("key")
         facts = {"method": scope["method"], "route": route, "status": status, "ms": round(seconds * 1000, 1)}
         if key:

@@ -5,7 +5,9 @@ import subprocess
 import sys
 from pathlib import Path
 
-from tests.harness import ADMIN_KEY, Stream, ok, sample, simulated_samples, simulated_variables
+import pytest
+
+from tests.harness import ADMIN_KEY, Stream, free_port, ok, sample, simulated_samples, simulated_variables
 
 SCOPES = [None, "read", "write", "admin"]
 NEEDS = {
@@ -81,11 +83,19 @@ def test_keys_are_stored_hashed_and_the_first_is_shown_once(site):
     assert "first-admin" in site.run("keys", "list").stdout
 
 
+@pytest.mark.parametrize("site", ["sqlite"], indirect=True)
+@pytest.mark.parametrize("key", ["#", " " + "#" * 19])
+def test_an_admin_key_that_could_be_guessed_is_refused(site, key):
+    done = site.run("serve", "--port", free_port(), check=False, ASSAYCAST_ADMIN_KEY=key)
+    assert done.stderr.startswith("Error: ASSAYCAST_ADMIN_KEY: It needs at least 20 characters.")
+    assert (done.returncode, "#" in done.stderr) == (1, False)
+
+
 def test_the_docs_need_no_key_and_no_internet(api):
     anyone = api.site.client(api.base_url, None)
     links = re.findall(r'(?:src|href)="([^"]+)"', anyone.get("/docs").text)
     assert links
-    assert all(link.startswith("/") and anyone.get(link).is_success for link in links)
+    assert all("//" not in link and anyone.get(link).is_success for link in links)
 
 
 def test_no_other_origin_is_let_in_unless_it_is_set(api):

@@ -1,5 +1,6 @@
 """HTTP itself: offers of HTTP/2, limits, and the shortcut for ready polls."""
 
+import gzip
 import json
 import re
 import socket
@@ -53,6 +54,54 @@ def test_an_endless_head_and_a_tunnel_are_refused(api):
     assert exchange(api, "CONNECT plant:80 HTTP/1.1") == 400
     with socket.create_connection((api.base_url.host, api.base_url.port)) as connection, pytest.raises(ConnectionError):
         connection.sendall(b"GET /healthz HTTP/1.1\r\nLong: " + b"x" * 2**26)
+
+
+@pytest.mark.parametrize("piece", [10_000, 2**20])
+@pytest.mark.parametrize("head", ["GET /healthz HTTP/1.1\r\nLong: {}", "GET /predict?_={} HTTP/1.1"])
+def test_the_limit_on_a_head_holds_however_it_arrives(api, head, piece):
+    assert exchange(api, head.format("x" * 65_000), piece=piece) == 200
+    assert exchange(api, head.format("x" * 66_000), piece=piece) == 431
+
+
+def test_a_refusal_of_a_body_that_was_never_sent_ends_the_connection(api):
+    head = "POST /streams/any/assays HTTP/1.1\r\nHost: plant\r\nExpect: 100-continue\r\nContent-Length: 500\r\n\r\n"
+    with socket.create_connection((api.base_url.host, api.base_url.port), 10) as link, link.makefile("rb") as replies:
+        link.sendall(head.encode())
+        reply = replies.read()
+    assert reply.startswith(b"HTTP/1.1 401")
+    assert b"connection: close" in reply
+
+
+def test_head_gives_the_headers_of_get_on_every_route(api):
+    stream = Stream(api)
+    for route, operations in api.get("/openapi.json").json()["paths"].items():
+        if "get" in operations:
+            get, head = (api.request(method, route.format(stream=stream.name)) for method in ("GET", "HEAD"))
+            assert (head.status_code, head.content) == (get.status_code, b""), route
+            assert head.headers["content-type"] == get.headers["content-type"]
+    assert api.site.client(api.base_url, None).head("/predict").status_code == 401
+
+
+@pytest.mark.parametrize(
+    ("path", "allowed"),
+    [
+        ("/streams/any", "GET, HEAD, PATCH, PUT"),
+        ("/streams/any/assays", "DELETE, GET, HEAD, POST"),
+        ("/streams/any/retrain", "POST"),
+        ("/docs", "GET, HEAD"),
+    ],
+)
+def test_a_405_names_every_method_of_the_path(api, path, allowed):
+    reply = api.request("TRACE", path)
+    assert (reply.status_code, reply.headers["allow"]) == (405, allowed)
+
+
+def test_a_compressed_body_is_refused_as_such(api):
+    url, packed = f"{Stream(api).path}/assays", gzip.compress(BODY.encode())
+    reply = api.post(url, content=packed, headers={"Content-Encoding": "gzip"})
+    assert (reply.status_code, reply.headers["accept-encoding"]) == (415, "identity")
+    assert "compressed with gzip" in api.post(url, content=packed).json()["detail"]
+    assert api.post(url, content=BODY, headers={"Content-Encoding": "utf-8"}).is_success
 
 
 def test_a_body_past_the_limit_is_refused_before_it_is_read(api):

@@ -10,6 +10,7 @@ from typing import IO, Annotated, Any, Literal, TypeVar
 from fastapi import Depends, Query, Request, Response
 from fastapi.responses import StreamingResponse
 
+from app.api.links import link_to, sent_path
 from app.api.responses import json_response
 from app.labfiles import parse_time, write_csv
 from app.service.assays.reading import moment
@@ -44,9 +45,8 @@ def page_response(request: Request, rows: object, cursor: object | None) -> Resp
 def _next_link(request: Request, cursor: object | None) -> dict[str, str]:
     if cursor is None:
         return {}
-    # Relative, so that it is right behind any proxy.
-    path = request.scope["raw_path"].decode("latin-1")
-    return {"Link": f'<{path}?{request.url.include_query_params(cursor=cursor).query}>; rel="next"'}
+    query = request.url.include_query_params(cursor=cursor).query
+    return {"Link": f'<{link_to(request, sent_path(request), query)}>; rel="next"'}
 
 
 @dataclass(frozen=True)
