@@ -1,8 +1,9 @@
 """kill -9 the API, workers in mid-training and PostgreSQL under load, and audit the outcome.
 
-    python -m benchmarks.faults [--kills 102] [--database postgres sqlite]
+    python -m benchmarks.faults [--kills 250] [--database postgres sqlite]
 
-It exits with an error if anything acknowledged is lost, doubled or half stored, or if anything fails to resume.
+The databases are drilled side by side. It exits with an error if anything acknowledged is lost, doubled or half stored,
+if a summary is untrue, or if anything fails to resume.
 """
 
 import argparse
@@ -10,6 +11,7 @@ import random
 import statistics
 import sys
 import tempfile
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import closing, nullcontext
 
 from tests.harness import Postgres, Site
@@ -25,23 +27,25 @@ def run(database: str, kills: int, seed: int) -> None:
         Site(postgres.new_database() if postgres else f"sqlite:///{folder}/assaycast.db", folder) as site,
     ):
         drill = Drill(site, postgres, seed)
-        drill.run(victims, lambda victim, seconds: print(f"{victim}: {seconds:.1f} s", file=sys.stderr))
+        drill.run(victims, lambda victim, seconds: print(f"{database}, {victim}: {seconds:.1f} s", file=sys.stderr))
 
     acknowledged = [request for request in drill.requests if request.revision is not None]
     print(f"\n{database}: {kills} kills, and the audit passed")
     print(f"  {len(acknowledged):,} requests acknowledged, with {sum(len(r.values) for r in acknowledged):,} values")
     print(f"  {sum(request.failures > 0 for request in drill.requests):,} requests met a failure")
-    print(f"  {drill.polls['answered']:,} polls answered, from {len(drill.served):,} trainings")
+    print(f"  {drill.polls['answered']:,} polls answered, from {len(drill.served):,} models")
     for victim, seconds in sorted(drill.recoveries.items()):
         median, longest = statistics.median(seconds), max(seconds)
-        print(f"  {victim}: killed {len(seconds)} times; resumed in {median:.1f} s (median), {longest:.1f} s at most")
+        print(f"  {victim}: killed {victims.count(victim)} times, of which {len(seconds)} timed")
+        print(f"    resumed in {median:.1f} s (median), {longest:.1f} s at most", flush=True)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--kills", type=int, default=102, help="on each database")
+    parser.add_argument("--kills", type=int, default=250, help="on each database")
     parser.add_argument("--database", nargs="+", choices=["postgres", "sqlite"], default=["postgres", "sqlite"])
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
-    for name in arguments.database:
-        run(name, arguments.kills, arguments.seed)
+    with ProcessPoolExecutor() as pool:
+        for each in [pool.submit(run, name, arguments.kills, arguments.seed) for name in arguments.database]:
+            each.result()

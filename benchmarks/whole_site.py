@@ -9,8 +9,11 @@ from contextlib import closing
 from statistics import median
 
 import psutil
-from sqlalchemy import func, insert, select, update
+from sqlalchemy import func, insert, select
 
+from app.service.streams import catalog
+from app.service.streams.transaction import changing
+from app.service.training import attempts
 from app.storage import tables
 from app.storage.database import Database
 from app.times import HOUR
@@ -75,11 +78,12 @@ def training():
 
         def waiting():
             with database.reading() as connection:
-                return connection.scalar(select(func.count()).where(streams.trainings_asked > streams.trainings_done))
+                return connection.scalar(select(func.count()).where(streams.asked_at.is_not(None)))
 
         def train_all():
-            with database.writing() as connection:
-                connection.execute(update(tables.streams).values(trainings_asked=streams.trainings_asked + 1))
+            for name in catalog.names(database):
+                with changing(database, name) as stream:
+                    attempts.ask_now(stream)
             wait_for(lambda: not waiting(), 1800, every=0.1)
 
         one = median(seconds(train_all) for _ in range(2))

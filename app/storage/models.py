@@ -3,16 +3,16 @@
 from collections.abc import Collection
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, bindparam, insert, select, update
+from sqlalchemy import Connection, bindparam, func, insert, select, update
 
 from app.storage.tables import models
 
 
-class ArraysRow(NamedTuple):
+class ActiveRow(NamedTuple):
     id: int
     variable_id: int
     trained_at: int
-    arrays: bytes
+    size: int  # of its arrays, in bytes. Both databases know it without reading them.
 
 
 class SummaryRow(NamedTuple):
@@ -26,12 +26,20 @@ class SummaryRow(NamedTuple):
 
 _IS_ACTIVE = models.c.arrays.is_not(None)
 _OF_VARIABLES = models.c.variable_id.in_(bindparam("ids"))
-_ACTIVE = select(*(models.c[name] for name in ArraysRow._fields)).where(_IS_ACTIVE, _OF_VARIABLES)
+_ACTIVE = select(*models.c["id", "variable_id", "trained_at"], func.length(models.c.arrays)).where(
+    _IS_ACTIVE, _OF_VARIABLES
+)
+_ARRAYS = select(models.c.arrays).where(models.c.id == bindparam("id"))
 _SUMMARIES = select(*models.c["id", "variable_id", "trained_at", "revision", "summary"], _IS_ACTIVE)
 
 
-def active(connection: Connection, variable_ids: Collection[int]) -> list[ArraysRow]:
-    return list(map(ArraysRow._make, connection.execute(_ACTIVE, {"ids": list(variable_ids)})))
+def active(connection: Connection, variable_ids: Collection[int]) -> list[ActiveRow]:
+    return list(map(ActiveRow._make, connection.execute(_ACTIVE, {"ids": list(variable_ids)})))
+
+
+def arrays(connection: Connection, id: int) -> bytes:
+    stored: bytes = connection.execute(_ARRAYS, {"id": id}).scalar_one()
+    return stored
 
 
 def retire(connection: Connection, variable_ids: Collection[int]) -> None:

@@ -1,8 +1,8 @@
 """A stream's row, its variables and its log of revisions."""
 
 from collections.abc import Collection
-from dataclasses import dataclass, fields, replace
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, RowMapping, bindparam, func, insert, select, update
 
@@ -30,19 +30,32 @@ class Issued:
 
 
 @dataclass(frozen=True)
-class Schedule:
-    """Whether a training is due, and how the last ones went. Each field is a column of the same name."""
+class Waiting:
+    """A target that waits for a training. These names are the stored format."""
 
-    fresh_slots: tuple[int, ...] = ()  # targets changed in these since a training was asked for
-    trainings_asked: int = 0
-    trainings_done: int = 0  # what `trainings_asked` was when the last training that succeeded read its data
-    trained_revision: int = 0
-    asked_at: int | None = None  # since when a training has been waiting
-    attempts: int = 0  # trainings begun since the last that succeeded
+    first_request: int  # the numbers of the oldest and the newest request that no training has answered
+    last_request: int
+    attempts: int = 0
     retry_at: int = 0
     failure: str | None = None
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """Which targets wait for a training, and how the last ones went."""
+
+    fresh_slots: tuple[int, ...] = ()  # targets changed in these since all were asked to train
+    requests: int = 0  # for a training, ever
+    waiting: dict[str, Waiting] = field(default_factory=dict)  # by target
+    asked_at: int | None = None  # since when the stream has waited for a worker; None if no target waits
+    trained_revision: int = 0  # of the newest model; 0 if there has been none
     failures: int = 0
     training_seconds: float | None = None
+
+
+class DueStream(NamedTuple):
+    name: str
+    is_new: bool  # it has never had a model, nor failed to get one
 
 
 @dataclass(frozen=True)
@@ -62,8 +75,15 @@ _EXCLUSION_KEYS = ("id", "from", "to", "reason", "sender", "created_at")
 
 
 def _from_columns(columns: RowMapping) -> StreamRow:
-    schedule = {field.name: columns[field.name] for field in fields(Schedule)}
-    schedule["fresh_slots"] = tuple(schedule["fresh_slots"])
+    schedule = Schedule(
+        fresh_slots=tuple(columns["fresh_slots"]),
+        requests=columns["trainings_asked"],
+        waiting={target: Waiting(**fields) for target, fields in columns["waiting"].items()},
+        asked_at=columns["asked_at"],
+        trained_revision=columns["trained_revision"],
+        failures=columns["failures"],
+        training_seconds=columns["training_seconds"],
+    )
     return StreamRow(
         id=columns["id"],
         name=columns["name"],
@@ -72,11 +92,12 @@ def _from_columns(columns: RowMapping) -> StreamRow:
         revision=columns["revision"],
         exclusions=tuple(ExcludedPeriod(*(each[key] for key in _EXCLUSION_KEYS)) for each in columns["exclusions"]),
         issued=Issued(columns["outlooks"], columns["issue_at"], columns["reach"]),
-        schedule=Schedule(**schedule),
+        schedule=schedule,
     )
 
 
 def _to_columns(row: StreamRow) -> dict[str, Any]:
+    schedule = row.schedule
     return {
         "name": row.name,
         "settings": row.settings,
@@ -86,7 +107,16 @@ def _to_columns(row: StreamRow) -> dict[str, Any]:
         "outlooks": row.issued.forecasts,
         "issue_at": row.issued.again_at,
         "reach": row.issued.furthest_ahead,
-        **vars(row.schedule),
+        "fresh_slots": schedule.fresh_slots,
+        "trainings_asked": schedule.requests,
+        "waiting": {target: vars(each) for target, each in schedule.waiting.items()},
+        "asked_at": schedule.asked_at,
+        "trained_revision": schedule.trained_revision,
+        "failures": schedule.failures,
+        "training_seconds": schedule.training_seconds,
+        # So that one query finds the streams that are due.
+        "retry_at": min((each.retry_at for each in schedule.waiting.values()), default=0),
+        "attempts": min((each.attempts for each in schedule.waiting.values()), default=0),
     }
 
 
@@ -133,10 +163,12 @@ def versions(connection: Connection) -> dict[str, int]:
     return dict(connection.execute(select(streams.c.name, streams.c.version)).all())
 
 
-def awaiting_training(connection: Connection, now: int) -> list[str]:
-    """Longest waiting first, and those that have failed last."""
-    due = (streams.c.trainings_asked > streams.c.trainings_done) & (streams.c.retry_at <= now)
-    return list(connection.scalars(select(streams.c.name).where(due).order_by(streams.c.attempts, streams.c.asked_at)))
+def awaiting_training(connection: Connection, now: int) -> list[DueStream]:
+    """The new ones first, then the longest waiting, and those that have only failed trainings last."""
+    is_new = (streams.c.trained_revision == 0) & (streams.c.failures == 0)
+    query = select(streams.c.name, is_new).where(streams.c.asked_at.is_not(None), streams.c.retry_at <= now)
+    rows = connection.execute(query.order_by(streams.c.attempts, is_new.desc(), streams.c.asked_at))
+    return list(map(DueStream._make, rows))
 
 
 def not_summarised(connection: Connection) -> list[str]:

@@ -39,12 +39,10 @@ streams = Table(
     Column("issue_at", BigInteger),
     _required("reach", BigInteger),
     _required("trainings_asked", BigInteger),
-    _required("trainings_done", BigInteger),
     _required("trained_revision", BigInteger),
     Column("asked_at", BigInteger),
     _required("attempts", Integer),
     _required("retry_at", BigInteger),
-    Column("failure", Text),
     _required("failures", BigInteger),
     Column("training_seconds", Double),
     _required("fresh_slots", JSON),
@@ -53,6 +51,7 @@ streams = Table(
     _required("outlooks", Text),
     # A migration that changes what a slot's summary means sets this false, and the service then builds them again.
     Column("summarised", Boolean, nullable=False, server_default=false()),
+    Column("waiting", JSON, nullable=False, server_default="{}"),
 )
 
 variables = Table(

@@ -12,18 +12,29 @@ log = logging.getLogger(__name__)
 
 def run(jobs: Jobs) -> None:
     stop = threading.Event()
-    for number in (signal.SIGINT, signal.SIGTERM):
+
+    def on_signal(*_: object) -> None:
+        jobs.stopping = True
         # From another thread, since the handler may interrupt this one while it holds the event's lock.
-        signal.signal(number, lambda *_: threading.Thread(target=stop.set).start())
+        threading.Thread(target=stop.set).start()
+
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, on_signal)
     if not jobs.database.become_only_worker():
         log.warning("waiting for the other worker to end")
     while not stop.wait(LOOK_EVERY):
         if not jobs.database.become_only_worker():
             continue
         try:
-            for stream in jobs.due():
-                if not stop.is_set():
-                    jobs.train(stream)
+            _give_each_a_turn(jobs)
         except Unavailable as error:
             log.warning("waiting for the database", extra={"error": str(error)})
             stop.wait(2)
+
+
+def _give_each_a_turn(jobs: Jobs) -> None:
+    """What is due is read again after every turn, so that a new stream need not wait for all the others."""
+    served: set[str] = set()
+    while not jobs.stopping and (due := [each.name for each in jobs.due() if each.name not in served]):
+        served.add(due[0])
+        jobs.train(due[0])

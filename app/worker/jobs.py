@@ -16,22 +16,24 @@ from app.service.database import Database, Unavailable
 from app.service.forecasts.issuing import issue_if_unreadable
 from app.service.streams import catalog
 from app.service.training import attempts
-from app.service.training.attempts import Attempt
+from app.service.training.attempts import Attempt, DueStream, Trainer
 
 log = logging.getLogger(__name__)
 
 LOOK_EVERY = 0.25
 PRUNE_EVERY = 3600
 LAST_WORDS_SECONDS = 10
+TURN_SECONDS = 5
 
 
 class Jobs:
     def __init__(self, database: Database, config: Config) -> None:
         self.database, self.config = database, config
+        self.stopping = False  # once set, a turn ends with the training that is under way
         self._prune_at = 0.0
         self._models_checked = False
 
-    def due(self) -> list[str]:
+    def due(self) -> list[DueStream]:
         """The streams to train, after any housekeeping whose time has come."""
         if not self._models_checked:
             self._check_models()
@@ -42,15 +44,24 @@ class Jobs:
         return attempts.due_streams(self.database)
 
     def train(self, stream: str) -> None:
+        """The stream's turn: its targets one after another, until they are done or it must give way."""
+        trainer, started = Trainer(self.database, stream), time.monotonic()
         try:
-            if attempt := attempts.begin(self.database, stream):
-                log.debug("training", extra={"stream": stream, "attempt": attempt.number})
-                with self._time_limit(attempt):
-                    attempts.carry_out(self.database, attempt)
+            while not self.stopping and (attempt := trainer.begin()):
+                log.debug("training", extra=attempt.for_log)
+                with self._time_limit(trainer, attempt):
+                    trainer.carry_out(attempt)
+                if self._must_give_way(stream, time.monotonic() - started):
+                    break
         except Unavailable as error:
             log.warning("training must wait", extra={"stream": stream, "error": str(error)})
         except Exception:  # one stream must not end the others' worker
             log.exception("training failed", extra={"stream": stream})
+
+    def _must_give_way(self, stream: str, seconds_had: float) -> bool:
+        """To a stream that waits for its first model at once, and to any other when the turn has been long."""
+        others = [each for each in attempts.due_streams(self.database) if each.name != stream]
+        return any(each.is_new or seconds_had >= TURN_SECONDS for each in others)
 
     def _check_models(self) -> None:
         """After an upgrade the stored models may be of an older format, and a quiet stream has no write to tell."""
@@ -63,15 +74,15 @@ class Jobs:
                 log.exception("checking the models failed", extra={"stream": stream})
 
     @contextmanager
-    def _time_limit(self, attempt: Attempt) -> Iterator[None]:
+    def _time_limit(self, trainer: Trainer, attempt: Attempt) -> Iterator[None]:
         """A training that hangs cannot be interrupted, so it ends the process, whose parent starts another."""
-        seconds, trainer = self.config.training_timeout_seconds, threading.get_ident()
+        seconds, thread = self.config.training_timeout_seconds, threading.get_ident()
 
         def end_process() -> None:
             try:
-                stack = "".join(traceback.format_stack(sys._current_frames()[trainer]))
-                log.error("training took too long", extra={"stream": attempt.stream, "stack": stack})
-                attempts.give_up(self.database, attempt, f"It took longer than the limit of {seconds:g} s.")
+                stack = "".join(traceback.format_stack(sys._current_frames()[thread]))
+                log.error("training took too long", extra=attempt.for_log | {"stack": stack})
+                trainer.give_up(attempt, f"It took longer than the limit of {seconds:g} s.")
             finally:
                 os._exit(1)
 

@@ -1,4 +1,4 @@
-"""On PostgreSQL, Procrastinate hands each training to one of any number of workers.
+"""On PostgreSQL, Procrastinate hands each stream's turn at training to one of any number of workers.
 
 The queue only spreads the work. What is due is read from the streams, so a job may be lost or doubled.
 """
@@ -37,8 +37,13 @@ def run(jobs: Jobs) -> None:
 
 async def _until_stopped(jobs: Jobs) -> None:
     working = asyncio.create_task(_keep_connecting(jobs))
+
+    def on_signal(*_: object) -> None:
+        jobs.stopping = True
+        working.get_loop().call_soon_threadsafe(working.cancel)
+
     for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda *_: working.get_loop().call_soon_threadsafe(working.cancel))
+        signal.signal(number, on_signal)
     with suppress(asyncio.CancelledError):
         await working
 
@@ -133,6 +138,7 @@ async def _keep_queue_filled(queue: procrastinate.App, jobs: Jobs, ended: dict[i
             elif time.monotonic() - at > HEARTBEAT_SECONDS:
                 await drop(listed[id])
         queued = {job.lock for job in listed.values()}
-        for stream in [name for name in due if name not in queued][: max(QUEUED_AT_MOST - len(queued), 0)]:
-            await queue.configure_task("train", lock=stream).defer_async(stream=stream)
+        room = max(QUEUED_AT_MOST - len(queued), 0)
+        for stream, is_new in [each for each in due if each.name not in queued][:room]:
+            await queue.configure_task("train", lock=stream, priority=int(is_new)).defer_async(stream=stream)
         await asyncio.sleep(LOOK_EVERY)

@@ -1,5 +1,6 @@
-"""Kill processes under concurrent posts, corrections and polls, then audit what the service kept and served."""
+"""Kill processes under concurrent writes of every kind and polls, then audit what the service kept and served."""
 
+import itertools
 import math
 import os
 import random
@@ -8,17 +9,35 @@ import threading
 import time
 from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, suppress
 from dataclasses import dataclass
 
 import httpx2
 
-from tests.harness import is_running, ok, simulated_samples, wait_for
-from tests.operations.watching import events, every_page, family, freeze_in_training, loaded_stream, sql
+from app.service.streams.transaction import viewing
+from app.storage.database import Database
+from tests.harness import (
+    Stream,
+    hours_ago,
+    is_running,
+    iso,
+    ok,
+    sample,
+    simulated_samples,
+    simulated_variables,
+    wait_for,
+)
+from tests.operations.watching import events, every_page, family, freeze_in_training, sql
+from tests.service.slots.twin import assert_summaries_are_true
 
 TARGETS = ("CaO", "SiO2", "Na2O")
+# The retired tag's limits can be changed, and its summaries rebuilt, with no model lost.
+TAGS = [{"name": "feed", "role": "input"}, {"name": "spare", "role": "input", "retired": True}]
+READINGS_AN_HOUR = 12
 STREAMS = 2
 HISTORY_HOURS, HOURS_TO_SEND = 200, 30_000
 PAUSE = 0.2  # the mean, between a sender's requests
+FULL_WAIT_EVERY = 20  # kills of a worker; after the others, PostgreSQL's wait for a silent worker is cut short
 
 
 @dataclass
@@ -46,10 +65,10 @@ class Drill:
         self.servers = [site.serve(*options) for options in self.options]
         if postgres:
             site.start("worker")
-        self.streams = [
-            loaded_stream(self.servers[0], HISTORY_HOURS, TARGETS, HOURS_TO_SEND, retrain_after=8)
-            for _ in range(STREAMS)
-        ]
+        variables = [*simulated_variables(TARGETS), *TAGS]
+        self.streams = [Stream(self.servers[0], variables, retrain_after=8) for _ in range(STREAMS)]
+        for stream in self.streams:
+            stream.post(*simulated_samples(HISTORY_HOURS, names=TARGETS, ending=HOURS_TO_SEND))
         for stream in self.streams:
             stream.trained()
         for server in self.servers:
@@ -57,14 +76,19 @@ class Drill:
         self.history = {stream.name: self._versions(stream) for stream in self.streams}
 
         self.requests, self.served, self.polls = [], set(), Counter()
+        self._workers_killed = 0
         self.acknowledged = Counter()  # by server
-        self.recoveries = defaultdict(list)  # seconds, by what was killed
+        self.recoveries = defaultdict(list)  # seconds, by what was killed, where no wait was cut short
         self._to_correct = {stream.name: [] for stream in self.streams}
         self._stop = threading.Event()
 
     def run(self, victims, report=lambda victim, seconds: None):
         kills = {"api": self._kill_api, "worker": self._kill_worker, "postgres": self._kill_postgres}
-        duties = [(duty, stream) for stream in self.streams for duty in (self._post, self._correct)]
+        duties = [
+            (duty, stream)
+            for stream in self.streams
+            for duty in (self._post, self._post_tags, self._correct, self._steer)
+        ]
         duties += [(self._poll, place) for place in range(len(self.servers))]
         with ThreadPoolExecutor(len(duties)) as pool:
             running = [pool.submit(duty, subject, random.Random(self.random.random())) for duty, subject in duties]
@@ -72,8 +96,10 @@ class Drill:
                 for victim in victims:
                     self._wait_for_writes()
                     time.sleep(self.random.uniform(0, PAUSE))  # so that kills fall anywhere in a request
-                    self.recoveries[victim].append(kills[victim]())
-                    report(victim, self.recoveries[victim][-1])
+                    started = time.monotonic()
+                    if (seconds := kills[victim]()) is not None:
+                        self.recoveries[victim].append(seconds)
+                    report(victim, time.monotonic() - started)
                     if any(each.done() for each in running):
                         break
             finally:
@@ -100,8 +126,13 @@ class Drill:
         done = len(events(self.site, "trained", stream=stream))
         started = time.monotonic()
         os.kill(pid, signal.SIGKILL)
-        wait_for(lambda: len(events(self.site, "trained", stream=stream)) > done, 180, every=0.5)
-        return time.monotonic() - started
+        cut_short = self.postgres and self._workers_killed % FULL_WAIT_EVERY
+        self._workers_killed += 1
+        if cut_short:
+            its_worker = f"SELECT worker_id FROM procrastinate_jobs WHERE lock = '{stream}' AND status = 'doing'"
+            sql(self.site, f"UPDATE procrastinate_workers SET last_heartbeat = 'epoch' WHERE id IN ({its_worker})")
+        wait_for(lambda: len(events(self.site, "trained", stream=stream)) > done, 180, every=0.1)
+        return None if cut_short else time.monotonic() - started
 
     def _kill_postgres(self):
         started = time.monotonic()
@@ -123,6 +154,27 @@ class Drill:
             if self._send(Request(stream.name, pair), chance):
                 self._to_correct[stream.name].append(pair)
         raise AssertionError("the drill ran out of samples")
+
+    def _post_tags(self, stream, chance):
+        """Several requests fill each slot, so that most add to a summary that is there."""
+        for first in itertools.count(step=2):
+            times = (HOURS_TO_SEND - reading / READINGS_AN_HOUR for reading in (first, first + 1))
+            pair = [sample(hours, feed=chance.gauss(50, 1), spare=chance.gauss(50, 1)) for hours in times]
+            if self._stop.wait(chance.uniform(0, 4 * PAUSE)):
+                return
+            if self._send(Request(stream.name, pair), chance):
+                self._to_correct[stream.name].append(pair)
+
+    def _steer(self, stream, chance):
+        """Changes that have summaries made again. Whether one was stored or not, they must be true afterwards."""
+        while not self._stop.wait(chance.uniform(0, 20 * PAUSE)):
+            start = HOURS_TO_SEND - chance.randrange(30) - 0.25
+            period = {"from": iso(hours_ago(start)), "to": iso(hours_ago(start - 1))}
+            limit = {"variables": [{"name": "spare", "max": chance.uniform(49, 53)}]}
+            server = chance.choice(self.servers)
+            with suppress(httpx2.TransportError):
+                replies = server.post(f"{stream.path}/exclusions", json=period), server.patch(stream.path, json=limit)
+                assert all(reply.is_success or reply.status_code == 503 for reply in replies), replies
 
     def _correct(self, stream, chance):
         waiting = self._to_correct[stream.name]
@@ -150,7 +202,7 @@ class Drill:
         return request.revision is not None
 
     def _poll(self, place, _):
-        newest = Counter()
+        newest, newest_model = Counter(), Counter()
         while not self._stop.wait(PAUSE / 2):
             try:
                 rows = ok(self.servers[place].get("/predict"))
@@ -164,7 +216,11 @@ class Drill:
                 assert all(math.isfinite(row[part]) for part in ("lower", "value", "upper")), row
                 assert row["revision"] >= newest[row["stream"]], row
                 newest[row["stream"]] = row["revision"]
-            self.served |= {frozenset(row["model"] for row in rows if row["stream"] == name) for name in newest}
+                target = row["stream"], row["variable"]
+                assert row["model"] >= newest_model[target], row
+                newest_model[target] = row["model"]
+                self.served.add((row["model"], *target))
+            assert len({(row["stream"], row["variable"], row["model"]) for row in rows}) == STREAMS * len(TARGETS)
 
     def _versions(self, stream):
         rows = every_page(self.servers[0], f"{stream.path}/assays/history")
@@ -174,16 +230,25 @@ class Drill:
         for stream in self.streams:
             stream.client = self.servers[0]
             self._audit_assays(stream)
+            with closing(Database(self.site.url)) as database, viewing(database, stream.name) as transaction:
+                assert_summaries_are_true(transaction)
+            stream.trained(180)  # whatever was cut short is done again unasked
             ok(stream.client.post(f"{stream.path}/retrain"))
             stream.trained(180)
             assert not {"training_failed", "forecast_failed"} & {each["code"] for each in stream.get()["health"]}
-        trained_on = dict(sql(self.site, "SELECT id, revision FROM models"))
-        for models in self.served:
-            assert len(models) == len(TARGETS)
-            assert len({trained_on[id] for id in models}) == 1, "models of different trainings were served together"
+        self._audit_models()
         assert not events(self.site, "request failed") + events(self.site, "forecast failed")
         if not self.postgres:
             assert sql(self.site, "PRAGMA integrity_check") == [("ok",)]
+
+    def _audit_models(self):
+        owners = "JOIN variables v ON v.id = variable_id JOIN streams s ON s.id = v.stream_id"
+        models = sql(self.site, f"SELECT m.id, s.name, v.name, m.revision FROM models m {owners} ORDER BY m.id")
+        assert self.served <= {model[:3] for model in models}, "a model was served that is not its target's"
+        trained_on = Counter()
+        for _, stream, target, revision in models:
+            assert revision >= trained_on[stream, target], "a model replaced one that was trained on newer assays"
+            trained_on[stream, target] = revision
 
     def _audit_assays(self, stream):
         versions = self._versions(stream)
@@ -205,7 +270,12 @@ class Drill:
                 revisions += at
                 current |= {value[:2]: value[2] for value in request.values}
         assert not stored, "stored, but never sent"
-        assert sorted(revisions) == list(range(3, stream.get()["revision"] + 1))  # after the settings and the history
+        of_stream = f"stream_id = (SELECT id FROM streams WHERE name = '{stream.name}')"
+        steered = sql(self.site, f"SELECT revision FROM revisions WHERE {of_stream} AND change != 'assays'")
+        revisions += [2, *(revision for (revision,) in steered)]  # the second was the history
+        ((newest,),) = sql(self.site, f"SELECT revision FROM streams WHERE name = '{stream.name}'")
+        assert sorted(revisions) == list(range(1, newest + 1)), sorted(revisions)
+        wait_for(lambda: stream.get()["revision"] == newest, 5)  # the other process may have taken the last
         listed = every_page(stream.client, f"{stream.path}/assays")
         assert {(row["time"], row["variable"]): row["value"] for row in listed} == current
 

@@ -55,22 +55,23 @@ def test_a_frozen_worker_on_sqlite_is_replaced(sqlite_site):
 def test_a_late_training_replaces_no_newer_model_and_reports_no_failure(site):
     stream = loaded_stream(site.serve("--no-worker"), ending=1)
     with closing(Database(site.url)) as database:
-        begun = attempts.begin(database, stream.name)
-        late = attempts.fit(database, stream.name)
+        trainer = attempts.Trainer(database, stream.name)
+        begun = trainer.begin()
+        late = trainer.fit(begun)
         revision = stream.post(sample(0, CaO=11.0))["revision"]
         ok(stream.client.post(f"{stream.path}/retrain"))
         attempts.train_if_due(database, stream.name)
-        assert not attempts.publish(database, late)
-        attempts.give_up(database, begun, "It took too long.")
+        assert not trainer.publish(begun, late)
+        trainer.give_up(begun, "It took too long.")
     assert [model["revision"] for model in stream.get("models")] == [revision]
-    assert sql(site, "SELECT failure FROM streams") == [(None,)]
+    assert sql(site, "SELECT CAST(waiting AS text) FROM streams") == [("{}",)]
 
 
 def test_a_training_that_outlasts_its_limit_says_so_and_its_worker_is_replaced(sqlite_site):
     site = sqlite_site
     stream = slow_stream(site.serve("--no-worker"))
-    worker = site.start("worker", ASSAYCAST_TRAINING_TIMEOUT_SECONDS="0.001")
-    wait_for(lambda: "longer than the limit of 0.001 s" in troubles(stream).get("training_failed", ""))
+    worker = site.start("worker", ASSAYCAST_TRAINING_TIMEOUT_SECONDS="0.03")
+    wait_for(lambda: "longer than the limit of 0.03 s" in troubles(stream).get("training_failed", ""))
     assert "carry_out" in events(site, "training took too long", stream=stream.name)[0]["stack"]
     wait_for(lambda: len(events(site, "worker started")) > 1)
     assert worker.poll() is None

@@ -87,7 +87,7 @@ def withdraw(stream: StreamTransaction, time: int, variable: str | None, sender:
         stream.raise_revision(sender, "withdrawal")
         stream.values.append((name, withdrawals(versions, stream.revision)) for name, versions in current.items())
         summarising.redo(stream, {name: versions["time"] for name, versions in current.items()})
-        stream.schedule = schedule.ask_at_once(stream.schedule, now())
+        stream.schedule = schedule.ask_at_once(stream.schedule, stream.settings.targets, now())
         issue(stream)
     return Withdrawal(stream.revision, len(current))
 
@@ -128,7 +128,9 @@ def _schedule_and_issue(stream: StreamTransaction, changed: Mapping[str, Series]
     times = {name: series.time for name, series in changed.items()}
     if of_targets := [times[name] for name in settings.targets if name in times]:
         slots = np.unique(settings.grid.slots(np.concatenate(of_targets)))
-        stream.schedule = schedule.count_changes(stream.schedule, slots, settings.retrain_after, now())
+        stream.schedule = schedule.count_changes(
+            stream.schedule, slots, settings.retrain_after, settings.targets, now()
+        )
         issue(stream)
     else:
         issue_after_inputs(stream, min(int(each[0]) for each in times.values()), only_more_readings)

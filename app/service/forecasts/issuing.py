@@ -34,7 +34,7 @@ def issue(stream: StreamTransaction) -> None:
         forecasts[name] = replace(forecasts[name], live_skill=record.live_skill(each))
     rows = record.new_rows(snapshot, forecasts, recent)
     furthest_ahead = max(stream.issued.furthest_ahead, record.furthest_ahead(snapshot.settings, rows))
-    awaits_model = any(target.active is None and not target.assays_needed for target in snapshot.targets)
+    lack_models = [target.name for target in snapshot.targets if target.active is None and not target.assays_needed]
 
     # Store.
     record.keep(stream, rows)
@@ -42,9 +42,8 @@ def issue(stream: StreamTransaction) -> None:
     if snapshot.unreadable:
         log.warning("retiring unreadable models", extra={"stream": stream.name, "variables": snapshot.unreadable})
         models.retire(stream, snapshot.unreadable)
-        stream.schedule = schedule.ask_at_once(stream.schedule, moment)
-    elif awaits_model and not schedule.is_waiting(stream.schedule):
-        stream.schedule = schedule.ask(stream.schedule, moment)
+    not_yet_asked = [name for name in lack_models if name not in stream.schedule.waiting]
+    stream.schedule = schedule.ask(stream.schedule, not_yet_asked, moment)
 
 
 def issue_after_inputs(stream: StreamTransaction, earliest: int, only_more_readings: bool) -> None:

@@ -19,7 +19,7 @@ def apply_settings(stream: StreamTransaction, new: StreamSettings, sender: str) 
 
     misfits = [target for target, each in active.items() if old.basis(each.model.reads) != new.basis(each.model.reads)]
     would_train_differently = old.basis(old.in_use) != new.basis(new.in_use)
-    has_trained_or_will = bool(active) or schedule.is_waiting(stream.schedule)
+    has_trained_or_will = bool(active or stream.schedule.waiting)
     enough_has_changed = len(stream.schedule.fresh_slots) >= new.retrain_after
 
     stream.replace_settings(new)
@@ -27,7 +27,7 @@ def apply_settings(stream: StreamTransaction, new: StreamSettings, sender: str) 
     summarising.follow_settings(stream, old)
     models.retire(stream, misfits + unreadable)
     if (would_train_differently and has_trained_or_will) or enough_has_changed:
-        stream.schedule = schedule.ask_at_once(stream.schedule, now())
+        stream.schedule = schedule.ask_at_once(stream.schedule, stream.settings.targets, now())
     issue(stream)
 
 

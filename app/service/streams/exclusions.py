@@ -55,7 +55,7 @@ def delete(stream: StreamTransaction, id: int, sender: str) -> None:
 def _replace_all(stream: StreamTransaction, periods: Iterable[ExcludedPeriod], changed: ExcludedPeriod) -> None:
     stream.exclusions = tuple(sorted(periods, key=lambda period: period.start))
     summarising.follow_exclusion(stream, changed.start, changed.end)
-    stream.schedule = schedule.ask_at_once(stream.schedule, now())
+    stream.schedule = schedule.ask_at_once(stream.schedule, stream.settings.targets, now())
     issue(stream)
 
 

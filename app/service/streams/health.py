@@ -5,6 +5,7 @@ from typing import Literal
 
 from app.service.forecasts.doubts import FORECAST_FAILED
 from app.service.streams.state import StreamState
+from app.service.training.schedule import waits_for_worker
 from app.times import FAR_FUTURE, MINUTE, SECOND, iso, milliseconds
 
 Status = Literal["warming_up", "stale", "degraded", "ok"]
@@ -51,9 +52,11 @@ def assess(state: StreamState, now: int) -> Health:
                 troubles.append(Trouble("stale", "lab_late", target, message))
         troubles += [Trouble("degraded", code, target, message) for code, message in forecast.doubts.items()]
 
-    if state.schedule.failure is not None:
-        troubles.append(Trouble("degraded", "training_failed", None, f"Training failed. {state.schedule.failure}"))
-    elif state.schedule.asked_at is not None:
+    for target, waiting in state.schedule.waiting.items():
+        if waiting.failure is not None:
+            message = f"Training failed for {target}. {waiting.failure}"
+            troubles.append(Trouble("degraded", "training_failed", target, message))
+    if state.schedule.asked_at is not None and waits_for_worker(state.schedule):
         deadlines.append(state.schedule.asked_at + OVERDUE_AFTER)
         if now >= deadlines[-1]:
             since = iso(state.schedule.asked_at // SECOND * SECOND)

@@ -1,18 +1,21 @@
-"""Train a stream's models from one snapshot, and publish them if they are still wanted."""
+"""Train one target's model, and publish it if it is still wanted."""
 
 import logging
 import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
-from app.forecasting import History, Model, assays_needed, train
+from app.forecasting import Model, assays_needed, train
 from app.service.forecasts.issuing import issue
-from app.service.streams.settings import StreamSettings
 from app.service.streams.state import StreamState
 from app.service.streams.transaction import StreamTransaction, changing, viewing
 from app.service.training import models, schedule, windows
+from app.service.training.windows import Windows
 from app.storage import streams
 from app.storage.database import Database, Unavailable
+from app.storage.streams import DueStream
 from app.times import now
+
+__all__ = ["Attempt", "DueStream", "Trainer", "ask_now", "due_streams", "train_if_due"]
 
 log = logging.getLogger(__name__)
 
@@ -20,102 +23,103 @@ log = logging.getLogger(__name__)
 @dataclass(frozen=True)
 class Attempt:
     stream: str
-    number: int  # since the last training that succeeded
-    trainings_asked: int  # when it began
+    target: str
+    number: int  # since the target's last training that succeeded
+    request: int  # the last that had asked for it when it began
+
+    @property
+    def for_log(self) -> dict[str, object]:
+        return {"stream": self.stream, "variable": self.target, "attempt": self.number}
 
 
-@dataclass
+@dataclass(frozen=True)
 class Outcome:
     seen: StreamState  # the stream as it was when its history was read
-    models: dict[str, Model | None] = field(default_factory=dict)  # None where the assays are too few
-    failures: list[str] = field(default_factory=list)
-    seconds: float = 0.0
+    model: Model | None  # None if the assays are too few
+    seconds: float
 
 
 def ask_now(stream: StreamTransaction) -> None:
-    stream.schedule = schedule.ask_at_once(stream.schedule, now())
+    stream.schedule = schedule.ask_at_once(stream.schedule, stream.settings.targets, now())
 
 
-def due_streams(database: Database) -> list[str]:
+def due_streams(database: Database) -> list[DueStream]:
     with database.reading() as connection:
         return streams.awaiting_training(connection, now())
 
 
 def train_if_due(database: Database, name: str) -> None:
-    if attempt := begin(database, name):
-        carry_out(database, attempt)
+    """Every target that is due."""
+    trainer = Trainer(database, name)
+    while attempt := trainer.begin():
+        trainer.carry_out(attempt)
 
 
-def begin(database: Database, name: str) -> Attempt | None:
-    """None if no training is due."""
-    with changing(database, name) as stream:
-        if not schedule.is_due(stream.schedule, now()):
-            return None
-        stream.schedule = schedule.begin(stream.schedule, now())
-    return Attempt(name, stream.schedule.attempts, stream.schedule.trainings_asked)
+class Trainer:
+    """Trains a stream's targets one after another, from one read of its history for as long as that will do."""
 
+    def __init__(self, database: Database, stream: str) -> None:
+        self.database, self.stream = database, stream
+        self._windows: Windows | None = None
+        self._tried: set[str] = set()
 
-def carry_out(database: Database, attempt: Attempt) -> None:
-    try:
-        if not publish(database, fit(database, attempt.stream)):
-            log.info("training dropped as out of date", extra={"stream": attempt.stream})
-    except Unavailable:
-        raise
-    except Exception as error:
-        log.exception("training failed", extra={"stream": attempt.stream})
-        give_up(database, attempt, _in_words(error))
+    def begin(self) -> Attempt | None:
+        """None when each target that is due has been tried once."""
+        with changing(self.database, self.stream) as stream:
+            due = [target for target in schedule.due_targets(stream.schedule, now()) if target not in self._tried]
+            if not due:
+                return None
+            stream.schedule = schedule.begin(stream.schedule, due[0], now())
+        self._tried.add(due[0])
+        waiting = stream.schedule.waiting[due[0]]
+        return Attempt(self.stream, due[0], waiting.attempts, waiting.last_request)
 
-
-def give_up(database: Database, attempt: Attempt, reason: str) -> None:
-    """Say why an attempt failed, unless another worker has done its work meanwhile."""
-    with changing(database, attempt.stream) as stream:
-        if stream.schedule.trainings_done < attempt.trainings_asked:
-            stream.schedule = schedule.fail(stream.schedule, reason, now())
-
-
-def fit(database: Database, name: str) -> Outcome:
-    """No lock is held meanwhile, so the stream goes on taking assays."""
-    started = time.perf_counter()
-    with viewing(database, name) as stream:
-        by_target = windows.read_all(stream)
-    outcome = Outcome(stream.stored_state())
-    for target, window in by_target.items():
+    def carry_out(self, attempt: Attempt) -> None:
         try:
-            outcome.models[target] = _fit_target(stream.settings, target, window)
-        except Exception as error:  # one target's failure must not hold the others back
-            log.exception("training failed", extra={"stream": name, "variable": target})
-            outcome.failures.append(f"{target}: {_in_words(error)}")
-    outcome.seconds = time.perf_counter() - started
-    return outcome
+            if not self.publish(attempt, self.fit(attempt)):
+                log.info("training dropped as out of date", extra=attempt.for_log)
+        except Unavailable:
+            raise
+        except Exception as error:
+            log.exception("training failed", extra=attempt.for_log)
+            self.give_up(attempt, str(error).partition("\n")[0] or type(error).__name__)
 
+    def fit(self, attempt: Attempt) -> Outcome:
+        """No lock is held meanwhile, so the stream goes on taking assays."""
+        started = time.perf_counter()
+        read, target = self._windows_for(attempt), attempt.target
+        window, settings, model = read.of(target), read.state.settings, None
+        if window is not None and not assays_needed(window, target, settings.horizon, settings.method):
+            model = train(window, target, settings.horizon, settings.method, settings.bins)
+        return Outcome(read.state, model, time.perf_counter() - started)
 
-def publish(database: Database, outcome: Outcome) -> bool:
-    """False if the settings have changed meanwhile, or another worker has published the same or something newer."""
-    seen, asked = outcome.seen, outcome.seen.schedule.trainings_asked
-    with changing(database, seen.name) as stream:
-        if stream.schedule.trainings_done >= asked or stream.schedule.trained_revision > seen.revision:
-            return False
-        if seen.settings.basis(seen.settings.in_use) != stream.settings.basis(stream.settings.in_use):
-            stream.schedule = schedule.start_over(stream.schedule)
-            return False
-        models.retire(stream, outcome.models)
-        for model in filter(None, outcome.models.values()):
-            models.add(stream, model, seen.revision)
-        stream.schedule = schedule.note_published(stream.schedule, seen.revision, outcome.seconds)
-        if outcome.failures:
-            stream.schedule = schedule.fail(stream.schedule, "; ".join(outcome.failures), now())
-        else:
-            stream.schedule = schedule.succeed(stream.schedule, asked, now())
-        issue(stream)
-    log.info("trained", extra={"stream": seen.name, "revision": seen.revision, "seconds": round(outcome.seconds, 3)})
-    return True
+    def publish(self, attempt: Attempt, outcome: Outcome) -> bool:
+        """False if the settings have changed meanwhile, or another worker has published the same or something newer."""
+        seen, target = outcome.seen, attempt.target
+        with changing(self.database, self.stream) as stream:
+            if not schedule.would_answer(stream.schedule, target, seen.schedule.requests):
+                return False
+            if seen.settings.basis(seen.settings.in_use) != stream.settings.basis(stream.settings.in_use):
+                stream.schedule = schedule.start_over(stream.schedule, target)
+                return False
+            models.retire(stream, [target])
+            if outcome.model:
+                models.add(stream, outcome.model, seen.revision)
+                stream.schedule = schedule.note_published(stream.schedule, seen.revision, outcome.seconds)
+            stream.schedule = schedule.succeed(stream.schedule, target, seen.schedule.requests, now())
+            issue(stream)
+        log.info("trained", extra=attempt.for_log | {"revision": seen.revision, "seconds": round(outcome.seconds, 3)})
+        return True
 
+    def give_up(self, attempt: Attempt, reason: str) -> None:
+        """Say why an attempt failed, unless another worker has done its work meanwhile."""
+        with changing(self.database, self.stream) as stream:
+            if schedule.would_answer(stream.schedule, attempt.target, attempt.request):
+                stream.schedule = schedule.fail(stream.schedule, attempt.target, reason, now())
 
-def _fit_target(settings: StreamSettings, target: str, window: History | None) -> Model | None:
-    if window is None or assays_needed(window, target, settings.horizon, settings.method):
-        return None
-    return train(window, target, settings.horizon, settings.method, settings.bins)
-
-
-def _in_words(error: Exception) -> str:
-    return str(error).partition("\n")[0] or type(error).__name__
+    def _windows_for(self, attempt: Attempt) -> Windows:
+        if self._windows is None or not self._windows.serve(attempt.target, attempt.request):
+            self._windows = None  # so that two are never in memory
+            with viewing(self.database, self.stream) as stream:
+                self._windows = windows.read(stream, attempt.target)
+        return self._windows

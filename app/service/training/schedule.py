@@ -1,12 +1,14 @@
-"""When a stream is due for training. Each function takes its schedule and gives the next.
+"""When each of a stream's targets is due for training. Each function takes its schedule and gives the next.
 
-The schedule is in the stream's row, not in a queue, so a job is safe to lose and safe to repeat.
+The schedule is in the stream's row, not in a queue, so a job is safe to lose and safe to repeat. Requests for training
+are numbered, and a training answers those that were made before it read its history.
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from app.forecasting.grid import Ints
-from app.storage.streams import Schedule
+from app.storage.streams import Schedule, Waiting
 from app.times import MINUTE, SECOND
 
 FIRST_BACKOFF, LONGEST_BACKOFF = 2 * SECOND, 15 * MINUTE
@@ -14,60 +16,83 @@ LONGEST_REASON = 500
 STOPPED = "The worker stopped in the middle of it."
 
 
-def is_waiting(schedule: Schedule) -> bool:
-    return schedule.trainings_asked > schedule.trainings_done
+def due_targets(schedule: Schedule, now: int) -> list[str]:
+    """Longest waiting first, and those that have failed last."""
+    due = {target: each for target, each in schedule.waiting.items() if each.retry_at <= now}
+    return sorted(due, key=lambda target: (due[target].attempts, due[target].first_request))
 
 
-def is_due(schedule: Schedule, now: int) -> bool:
-    return is_waiting(schedule) and schedule.retry_at <= now
+def would_answer(schedule: Schedule, target: str, requests_seen: int) -> bool:
+    """False once another worker has published the same training, or a newer one."""
+    return target in schedule.waiting and schedule.waiting[target].first_request <= requests_seen
 
 
-def ask(schedule: Schedule, now: int) -> Schedule:
-    asked = schedule.trainings_asked + 1
-    return replace(schedule, trainings_asked=asked, fresh_slots=(), asked_at=schedule.asked_at or now)
+def waits_for_worker(schedule: Schedule) -> bool:
+    """Rather than only for the cause of a failure to pass."""
+    return any(each.failure is None for each in schedule.waiting.values())
 
 
-def ask_at_once(schedule: Schedule, now: int) -> Schedule:
-    """This cuts a backoff short, for changes that may have cured the failure."""
-    return replace(ask(schedule, now), retry_at=0)
+def ask(schedule: Schedule, targets: Sequence[str], now: int) -> Schedule:
+    if not targets:
+        return schedule
+    request, waiting = schedule.requests + 1, dict(schedule.waiting)
+    for target in targets:
+        waiting[target] = replace(waiting.get(target, Waiting(request, request)), last_request=request)
+    asked_at = schedule.asked_at if waits_for_worker(schedule) else now
+    return replace(schedule, requests=request, waiting=waiting, asked_at=asked_at)
 
 
-def count_changes(schedule: Schedule, slots: Ints, retrain_after: int, now: int) -> Schedule:
-    """Note the slots in which a target gained or changed a value, and ask for a training when they are enough."""
+def ask_at_once(schedule: Schedule, every_target: Sequence[str], now: int) -> Schedule:
+    """This cuts backoffs short, for changes that may have cured a failure."""
+    asked = ask(schedule, every_target, now)
+    waiting = {target: replace(asked.waiting[target], retry_at=0) for target in every_target}
+    return replace(asked, fresh_slots=(), waiting=waiting, asked_at=asked.asked_at if waiting else None)
+
+
+def count_changes(schedule: Schedule, slots: Ints, retrain_after: int, targets: Sequence[str], now: int) -> Schedule:
+    """Note the slots in which a target gained or changed a value. When they are enough, all are trained."""
     fresh = tuple(sorted({*schedule.fresh_slots, *slots[:retrain_after].tolist()}))
-    return ask(schedule, now) if len(fresh) >= retrain_after else replace(schedule, fresh_slots=fresh)
+    if len(fresh) < retrain_after:
+        return replace(schedule, fresh_slots=fresh)
+    return replace(ask(schedule, targets, now), fresh_slots=())
 
 
-def begin(schedule: Schedule, now: int) -> Schedule:
+def begin(schedule: Schedule, target: str, now: int) -> Schedule:
     """Count the attempt as failed until it succeeds, so that a training which kills its worker backs off too."""
-    if schedule.attempts and schedule.failure in (None, STOPPED):
-        schedule = replace(schedule, failure=STOPPED, failures=schedule.failures + 1)
-    attempts = schedule.attempts + 1
-    return replace(schedule, attempts=attempts, retry_at=now + _backoff(attempts))
+    waiting = schedule.waiting[target]
+    if waiting.attempts and waiting.failure in (None, STOPPED):
+        schedule, waiting = replace(schedule, failures=schedule.failures + 1), replace(waiting, failure=STOPPED)
+    attempts = waiting.attempts + 1
+    return _with(schedule, target, replace(waiting, attempts=attempts, retry_at=now + _backoff(attempts)))
 
 
-def start_over(schedule: Schedule) -> Schedule:
+def start_over(schedule: Schedule, target: str) -> Schedule:
     """The attempt came to nothing through no fault of its own."""
-    return replace(schedule, attempts=0, retry_at=0)
+    return _with(schedule, target, replace(schedule.waiting[target], attempts=0, retry_at=0))
 
 
 def note_published(schedule: Schedule, revision: int, seconds: float) -> Schedule:
     return replace(schedule, trained_revision=revision, training_seconds=seconds)
 
 
-def succeed(schedule: Schedule, trainings_asked: int, now: int) -> Schedule:
-    """`trainings_asked` is as the training saw it. Any that were asked for since then still wait."""
-    done = replace(start_over(schedule), trainings_done=trainings_asked, failure=None)
-    return replace(done, asked_at=now if is_waiting(done) else None)
+def succeed(schedule: Schedule, target: str, requests_seen: int, now: int) -> Schedule:
+    """Requests that came during the training still wait. The stream goes to the back of the queue."""
+    waiting = dict(schedule.waiting)
+    last_request = waiting.pop(target).last_request
+    if last_request > requests_seen:
+        waiting[target] = Waiting(requests_seen + 1, last_request)
+    return replace(schedule, waiting=waiting, asked_at=now if waiting else None)
 
 
-def fail(schedule: Schedule, reason: str, now: int) -> Schedule:
-    return replace(
-        schedule,
-        failure=f"{reason[:LONGEST_REASON].rstrip('.')}.",
-        failures=schedule.failures + 1,
-        retry_at=now + _backoff(max(schedule.attempts, 1)),
-    )
+def fail(schedule: Schedule, target: str, reason: str, now: int) -> Schedule:
+    waiting = schedule.waiting[target]
+    retry_at = now + _backoff(max(waiting.attempts, 1))
+    failed = replace(waiting, failure=f"{reason[:LONGEST_REASON].rstrip('.')}.", retry_at=retry_at)
+    return replace(_with(schedule, target, failed), failures=schedule.failures + 1)
+
+
+def _with(schedule: Schedule, target: str, waiting: Waiting) -> Schedule:
+    return replace(schedule, waiting=schedule.waiting | {target: waiting})
 
 
 def _backoff(attempts: int) -> int:

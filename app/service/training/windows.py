@@ -1,33 +1,54 @@
 """Read the history that a training sees: a window of slots that ends at its target's newest usable assay."""
 
-import numpy as np
+from dataclasses import dataclass
 
 from app.forecasting import TRAINING_SLOTS, History, assays_needed
-from app.service.assays.gridding import lay_out
+from app.service.assays.gridding import Slotted, lay_out
+from app.service.streams.state import StreamState
 from app.service.streams.transaction import StreamTransaction
 
+Span = tuple[int, int]  # the first slot and the last
 
-def read_all(stream: StreamTransaction) -> dict[str, History | None]:
-    """By target, with None for one that has no assay. Targets whose windows end together share one."""
-    ends = {target: _last_slot(stream, target) for target in stream.settings.targets}
-    windows = {end: _read(stream, stream.settings.in_use, end) for end in set(ends.values()) if end is not None}
-    return {target: None if end is None else windows[end] for target, end in ends.items()}
+
+@dataclass(frozen=True)
+class Windows:
+    """One read of a stream, from which the windows of several targets are cut."""
+
+    state: StreamState  # as it was then
+    spans: dict[str, Span | None]  # None for a target that has no assay
+    columns: dict[str, Slotted]
+
+    def serve(self, target: str, request: int) -> bool:
+        """Whether they have the target's, and were read after this request for its training."""
+        return target in self.spans and self.state.schedule.requests >= request
+
+    def of(self, target: str) -> History | None:
+        span = self.spans[target]
+        return None if span is None else lay_out(self.state.settings, self.columns, *span)
+
+
+def read(stream: StreamTransaction, target: str) -> Windows:
+    """The target's window, and those of the other waiting targets that lie near it."""
+    own = _span(stream, target) if target in stream.settings.targets else None
+    if own is None:
+        return Windows(stream.stored_state(), {target: None}, {})
+    # A target that was last assayed years ago must not make the read years longer.
+    margin = (own[1] - own[0]) // 2
+    others = {name: _span(stream, name) for name in stream.schedule.waiting if name != target}
+    near = {
+        name: span for name, span in others.items() if span and own[0] - margin <= span[0] <= span[1] <= own[1] + margin
+    }
+    firsts, lasts = zip(own, *near.values(), strict=True)
+    columns = stream.values.slotted(stream.settings.in_use, min(firsts), max(lasts), stream.excluded)
+    return Windows(stream.stored_state(), {target: own, **near}, columns)
 
 
 def assays_still_needed(stream: StreamTransaction, target: str) -> int:
     """How many more a first model needs."""
-    settings, end = stream.settings, _last_slot(stream, target)
-    if end is None:
-        window = lay_out(settings, {target: (np.empty(0, np.int64), np.empty(0))}, 0, 0)
-    else:
-        window = _read(stream, [target], end)
-    return assays_needed(window, target, settings.horizon, settings.method)
+    window = stream.values.history([target], *(_span(stream, target) or (0, 0)), stream.excluded)
+    return assays_needed(window, target, stream.settings.horizon, stream.settings.method)
 
 
-def _last_slot(stream: StreamTransaction, target: str) -> int | None:
+def _span(stream: StreamTransaction, target: str) -> Span | None:
     newest = stream.values.newest_slots(target, 1, stream.excluded)
-    return int(newest[0]) if len(newest) else None
-
-
-def _read(stream: StreamTransaction, names: list[str], last_slot: int) -> History:
-    return stream.values.history(names, last_slot - TRAINING_SLOTS + 1, last_slot, stream.excluded)
+    return (int(newest[-1]) - TRAINING_SLOTS + 1, int(newest[-1])) if len(newest) else None

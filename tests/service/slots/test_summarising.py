@@ -9,7 +9,7 @@ from app.service.slots import summarising
 from app.service.streams import exclusions
 from app.storage import assays
 from app.times import DAY, HOUR, MINUTE, SECOND, now
-from tests.service.slots.plant import Plant
+from tests.service.plant import Plant
 from tests.service.slots.twin import assert_summaries_are_true, usable_values
 
 NAMES = ["CaO", "feed", "draught"]

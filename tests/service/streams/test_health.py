@@ -6,16 +6,17 @@ from app.service.forecasts.current import CurrentForecast
 from app.service.streams.health import OVERDUE_AFTER, assess
 from app.service.streams.settings import parse_settings
 from app.service.streams.state import StreamState
-from app.storage.streams import Schedule
+from app.storage.streams import Schedule, Waiting
 
 HOUR = 3_600_000
 SETTINGS = parse_settings({"variables": [{"name": "CaO"}]})
 
 
-def health(now, away=False, forecast=None, **schedule):
+def health(now, away=False, forecast=None, asked_at=None, failure=None):
     fields = {"origin": 0, "usual_gap": HOUR, "model": 1} | (forecast or {})
     forecasts = {"CaO": CurrentForecast(0, [], [], [], [], **fields)}
-    return assess(StreamState("plant", 1, 1, SETTINGS, forecasts, Schedule(**schedule), database_away=away), now)
+    schedule = Schedule(asked_at=asked_at, waiting={} if asked_at is None else {"CaO": Waiting(1, 1, failure=failure)})
+    return assess(StreamState("plant", 1, 1, SETTINGS, forecasts, schedule, database_away=away), now)
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,5 @@
 """Models are a cache: what is served and recorded when one cannot be read, or fails."""
 
-from contextlib import closing
-
 import pytest
 
 from app.forecasting import Model
@@ -9,18 +7,11 @@ from app.service.forecasts import computing
 from app.service.forecasts.issuing import issue
 from app.service.streams.transaction import changing
 from app.service.training import attempts
-from app.storage.database import Database
 from tests.harness import Stream, hours_ago, iso, ok, sample, simulated_samples, simulated_variables, wait_for
 from tests.operations.watching import sql
 
 NAMES = ["CaO", "SiO2", "limestone_feed"]
 NUMBERS = ("origin", "last_value", "value", "lower", "upper", "p_off_spec", "model", "issued_at")
-
-
-@pytest.fixture
-def database(site):
-    with closing(Database(site.url)) as database:
-        yield database
 
 
 @pytest.fixture
@@ -49,7 +40,8 @@ def test_a_starting_worker_replaces_unreadable_models_with_no_write_to_ask_for_i
     before = stream.predict()
     damage_models(site)
     site.start("worker")
-    after = wait_for(lambda: (rows := stream.predict())[0]["model"] != before[0]["model"] and rows)
+    wait_for(lambda: all(row["model"] > before[-1]["model"] for row in stream.predict()))
+    after = stream.predict()
     assert [row["value"] for row in after] == pytest.approx([row["value"] for row in before])
     assert [row["status"] for row in after] == [row["status"] for row in before]
     assert [model["active"] for model in stream.get("models")] == [True, True, False, False]
@@ -99,7 +91,7 @@ def test_a_model_that_cannot_be_read_back_fails_its_training(database, stream, m
     monkeypatch.setattr(Model, "to_bytes", lambda _: b"no model")
     ok(stream.client.post(f"{stream.path}/retrain"))
     attempts.train_if_due(database, stream.name)
-    wait_for(lambda: codes(stream, None) == {"training_failed"})
+    wait_for(lambda: "training_failed" in codes(stream, "CaO") & codes(stream, "SiO2"))
     assert numbers(stream.predict()) == numbers(before)
 
 
