@@ -65,11 +65,8 @@ groups:
 
   - name: assaycast-plant
     rules:
-      # A forecast from a late lab's last assay may be about hours that are long past.
       - alert: AssaycastOffSpecLikely
-        expr: |
-          max by (stream, variable) (assaycast_off_spec_probability) >= 0.5
-          unless on (stream, variable) assaycast_trouble{code="lab_late"}
+        expr: max by (stream, variable) (assaycast_off_spec_probability) >= 0.5
         labels: { severity: warning }
         annotations:
           summary: "{{ $labels.variable }} in {{ $labels.stream }} has a {{ $value | humanizePercentage }} risk of leaving its spec."

@@ -277,6 +277,11 @@ class Stream:
     def predict(self, **query):
         return ok(self.client.get("/predict", params={"stream": self.name, **query}))
 
+    def metric(self, name, variable):
+        prefix = f'assaycast_{name}{{stream="{self.name}",variable="{variable}"}} '
+        lines = [line for line in self.client.get("/metrics").text.splitlines() if line.startswith(prefix)]
+        return float(lines[0].removeprefix(prefix)) if lines else None
+
     def trained(self, seconds=60):
         """Wait until no training is due, and return the forecasts."""
         wait_for(lambda: not self.get()["training_due"], seconds)

@@ -10,6 +10,7 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metri
 from prometheus_client.multiprocess import MultiProcessCollector
 from prometheus_client.registry import Collector
 
+from app.service.forecasts.risk import highest_risk
 from app.service.streams.health import STATUSES, assess
 from app.service.streams.state import StreamState
 from app.times import now
@@ -61,8 +62,8 @@ class _Streams(Collector):
         failures = CounterMetricFamily("assaycast_training_failures", "Trainings that failed.", labels=["stream"])
         assay_age = gauge("assay_age_seconds", "Time since the origin.", "variable")
         model_age = gauge("model_age_seconds", "Time since the serving model was trained.", "variable")
-        skill = gauge("live_skill", "1 − MAE / the last value's MAE, one step ahead, over 100 slots.", "variable")
-        off_spec = gauge("off_spec_probability", "The highest p_off_spec over the horizons.", "variable")
+        skill = gauge("live_skill", "1 − MAE / the last value's MAE, one step ahead; held out at first.", "variable")
+        off_spec = gauge("off_spec_probability", "The highest p_off_spec over the slots that are not past.", "variable")
 
         moment = now()
         for state in self.states:
@@ -75,11 +76,12 @@ class _Streams(Collector):
             if state.schedule.training_seconds is not None:
                 training.add_metric([name], state.schedule.training_seconds)
             for target, forecast in state.forecasts.items():
+                risk = highest_risk(state, target, moment)
                 for metric, value in (
                     (assay_age, None if forecast.origin is None else (moment - forecast.origin) / 1000),
                     (model_age, None if forecast.trained_at is None else (moment - forecast.trained_at) / 1000),
                     (skill, forecast.live_skill),
-                    (off_spec, forecast.highest_p_off_spec),
+                    (off_spec, risk.p_off_spec if risk else None),
                 ):
                     if value is not None:
                         metric.add_metric([name, target], value)

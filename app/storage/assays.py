@@ -19,9 +19,7 @@ FIELDS = ("time", "revision", "value", "qualifier", "quality", "withdrawn")
 ROWS_AT_ONCE = 100_000
 
 _COLUMNS = ", ".join(FIELDS)
-_SQLITE_READ = (
-    f"SELECT {_COLUMNS} FROM assays WHERE variable_id = ? AND time >= ? AND time < ? ORDER BY time, revision LIMIT ?"
-)
+_SQLITE_READ = f"SELECT {_COLUMNS} FROM assays WHERE variable_id = ? AND time >= ? AND time < ? ORDER BY {{}} LIMIT ?"
 # PostgreSQL packs each variable's rows into one string of big-endian numbers.
 _POSTGRES_READ = f"""
     SELECT (
@@ -30,7 +28,7 @@ _POSTGRES_READ = f"""
             || int2send(qualifier) || int2send(quality) || boolsend(withdrawn), '')
         FROM (
             SELECT {_COLUMNS} FROM assays WHERE variable_id = wanted.id AND time >= %s::int8 AND time < %s::int8
-            ORDER BY time, revision LIMIT %s::int8
+            ORDER BY {{}} LIMIT %s::int8
         ) AS part
     )
     FROM unnest(%s::int4[]) WITH ORDINALITY AS wanted(id, place) ORDER BY place
@@ -43,25 +41,35 @@ _NEWEST = select(
 ).where(variables.c.id.in_(bindparam("ids")))
 
 
-def read(connection: Connection, ids: Sequence[int], start: int, end: int, limit: int = 2**62) -> Iterator[Versions]:
-    """For each variable in turn, its first `limit` versions from `start` up to `end`."""
+def read(
+    connection: Connection, ids: Sequence[int], start: int, end: int, limit: int = 2**62, newest: bool = False
+) -> Iterator[Versions]:
+    """For each variable in turn, its first `limit` versions from `start` up to `end`, or with `newest` its last."""
+    order, step = ("time DESC, revision DESC", -1) if newest else ("time, revision", 1)
     driver: Any = connection.connection.driver_connection
     if connection.dialect.name == "sqlite":
         for id in ids:
-            yield np.fromiter(driver.execute(_SQLITE_READ, (id, start, end, limit)), VERSION)
+            yield np.fromiter(driver.execute(_SQLITE_READ.format(order), (id, start, end, limit)), VERSION)[::step]
         return
     # Bound the memory, allowing for a value a minute.
     batch = max(1, 5 * ROWS_AT_ONCE // min(limit, max(end - start, 0) // MINUTE + 1))
     for first in range(0, len(ids), batch):
         parameters = (start, end, limit, list(ids[first : first + batch]))
-        for (packed,) in driver.execute(_POSTGRES_READ, parameters, binary=True).fetchall():
-            yield np.frombuffer(packed or b"", VERSION.newbyteorder(">")).astype(VERSION)
+        for (packed,) in driver.execute(_POSTGRES_READ.format(order), parameters, binary=True).fetchall():
+            yield np.frombuffer(packed or b"", VERSION.newbyteorder(">")).astype(VERSION)[::step]
 
 
 def newest_times(connection: Connection, ids: Sequence[int], before: int) -> dict[int, int]:
     """The latest time with any version, for each variable that has one."""
     rows = connection.execute(_NEWEST, {"ids": ids, "before": before})
     return {id: time for id, time in rows if time is not None}
+
+
+def newest_time_as_of(connection: Connection, id: int, revision: int, before: int) -> int | None:
+    earlier = select(assays.c.time).where(assays.c.variable_id == id, assays.c.time < before)
+    newest = earlier.where(assays.c.revision <= revision).order_by(assays.c.time.desc()).limit(1)
+    time: int | None = connection.scalar(newest)
+    return time
 
 
 def append(connection: Connection, additions: Iterator[tuple[int, Versions]]) -> None:

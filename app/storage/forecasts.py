@@ -1,13 +1,13 @@
-"""The record: the first forecast issued from each origin."""
+"""The record: the first forecast issued from each origin, and the last estimate of each slot that got an assay."""
 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from sqlalchemy import Connection, bindparam, delete, select
+from sqlalchemy import BigInteger, Connection, bindparam, delete, select
 
 from app.storage.database import insert_new
-from app.storage.tables import forecasts, variables
+from app.storage.tables import estimates, forecasts, variables
 
 # `horizons` holds one of these for each. A slot's bounds are kept, so that a later change of grid rescores nothing.
 HORIZON = np.dtype(
@@ -27,6 +27,30 @@ class RecordRow(NamedTuple):
     horizons: bytes  # an array of HORIZON
 
 
+class EstimateRow(NamedTuple):
+    """What stood for one slot of a target just before its assay arrived."""
+
+    time: int
+    start: int
+    end: int
+    origin: int
+    model_id: int
+    issued_at: int
+    last_value: float
+    horizon: int
+    value: float | None
+    lower: float | None
+    upper: float | None
+    p_off_spec: float | None
+
+
+_ESTIMATES = (
+    select(*(estimates.c[name] for name in EstimateRow._fields))
+    .where(estimates.c.variable_id == bindparam("id"))
+    .where(estimates.c.time >= bindparam("since"), estimates.c.time < bindparam("until"))
+    .order_by(estimates.c.time)
+    .limit(bindparam("limit", type_=BigInteger))
+)
 _BETWEEN = (
     select(*(forecasts.c[name] for name in RecordRow._fields))
     .where(forecasts.c.variable_id == bindparam("id"))
@@ -49,9 +73,22 @@ def between(connection: Connection, variable_id: int, start: int, end: int) -> l
     return list(map(RecordRow._make, rows))
 
 
-def drop_before(connection: Connection, stream_id: int, origin: int) -> None:
+def keep_estimates(connection: Connection, by_variable: Mapping[int, Sequence[EstimateRow]]) -> None:
+    """A row is left out if its variable has one for the same time already."""
+    if rows := [{"variable_id": id, **row._asdict()} for id, rows in by_variable.items() for row in rows]:
+        connection.execute(insert_new(connection, estimates), rows)
+
+
+def estimates_between(connection: Connection, variable_id: int, start: int, end: int, limit: int) -> list[EstimateRow]:
+    """The first `limit` with a time from `start` up to `end`."""
+    rows = connection.execute(_ESTIMATES, {"id": variable_id, "since": start, "until": end, "limit": limit}).all()
+    return list(map(EstimateRow._make, rows))
+
+
+def drop_before(connection: Connection, stream_id: int, time: int) -> None:
     ids = select(variables.c.id).where(variables.c.stream_id == stream_id)
-    connection.execute(delete(forecasts).where(forecasts.c.variable_id.in_(ids), forecasts.c.origin < origin))
+    connection.execute(delete(forecasts).where(forecasts.c.variable_id.in_(ids), forecasts.c.origin < time))
+    connection.execute(delete(estimates).where(estimates.c.variable_id.in_(ids), estimates.c.time < time))
 
 
 def origins(connection: Connection, variable_id: int, start: int, end: int, limit: int) -> Sequence[int]:

@@ -133,6 +133,25 @@ forecasts = Table(
     sqlite_with_rowid=False,
 )
 
+estimates = Table(
+    "estimates",
+    metadata,
+    Column("variable_id", ForeignKey("variables.id"), primary_key=True),
+    Column("time", BigInteger, primary_key=True),
+    _required("start", BigInteger),
+    _required("end", BigInteger),
+    _required("origin", BigInteger),
+    _required("model_id", Integer),
+    _required("issued_at", BigInteger),
+    _required("last_value", Double),
+    _required("horizon", Integer),
+    _required("value", Double),
+    Column("lower", Double),
+    Column("upper", Double),
+    Column("p_off_spec", Double),
+    sqlite_with_rowid=False,
+)
+
 keys = Table(
     "keys",
     metadata,

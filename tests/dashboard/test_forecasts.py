@@ -26,8 +26,8 @@ def test_the_chart_shows_the_services_numbers_on_the_plants_clock(visit, kiln):
     # The impossible assay is marked and named, and does not stretch the axis.
     assert traces["flagged"]["y"][0] < layout["yaxis"]["range"][1] < 15
     expect(page.get_by_text("1120 impossible")).to_be_visible()
-    next_hour = hours_ago(-1).astimezone(ZoneInfo("Asia/Kathmandu"))
-    expect(page.get_by_text(re.compile(f"Above spec at .*{next_hour:%H:%M}: >99% risk"))).to_be_visible()
+    worst = datetime.fromisoformat(kiln.get()["outlook"][0]["risk_time"]).astimezone(ZoneInfo("Asia/Kathmandu"))
+    expect(page.get_by_text(re.compile(f">99% risk above spec at .*{worst:%H:%M}"))).to_be_visible()
 
 
 def test_old_assays_are_shown_through_a_change_of_the_clocks(visit, plant):
@@ -83,7 +83,7 @@ def test_trouble_on_another_page_of_cards_is_shown_and_leads_there(visit, plant)
     stream.trained()
     page = visit(stream=stream.name)
     notices = page.get_by_role("region", name="On other pages").locator(".notice")
-    alarm = re.compile("■CaO.*Above spec at .*>99% risk · Last assay above spec")
+    alarm = re.compile("■CaO.*>99% risk above spec at .* · Last assay above spec")
     expect(notices).to_have_text([alarm, re.compile("▲late.*Lab late")])
     page.get_by_role("link", name="CaO").click()
     expect(page.locator(".target h2")).to_have_text(["late", "CaO", "fine"])

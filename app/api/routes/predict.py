@@ -38,6 +38,10 @@ async def predict(
     variable: VariableFilter = None,
     horizon: HorizonFilter = None,
     time: Annotated[str | None, Query(description=f"Only this slot: `now`, or a time. {TIME}")] = None,
+    start: Annotated[
+        Literal["now"] | None,
+        Query(alias="from", description="The present slot and the `horizon` slots after it, however late the lab."),
+    ] = None,
     level: Annotated[float, Query(gt=0, lt=1, description="The share of assays that the bounds should hold.")] = LEVEL,
     explain: Annotated[bool, Query(description="Add how much each kept variable moved the forecast.")] = False,
 ) -> Response:
@@ -56,7 +60,8 @@ async def predict(
         slot: int | Literal["now"] | None = "now" if time == "now" else None
         if time is not None and slot is None:
             slot = moment(time, state.settings.timezone, "time")
-        parts.append(await _rows_of(caller, state, Question(variable, horizon, slot, level, explain)))
+        question = Question(variable, horizon, slot, level, explain, from_now=start == "now")
+        parts.append(await _rows_of(caller, state, question))
     body = b"[%b]" % b",".join(rows for rows, _ in parts if rows)
     etag = b'"%b"' % hashlib.sha256(body).hexdigest()[:32].encode()
     answer = Answer(body, etag, min((until for _, until in parts), default=FAR_FUTURE), stream, source)

@@ -1,20 +1,24 @@
 """Routes that look back: the record, its accuracy, and the models."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query, Request, Response
 
 from app.api.access import Reader
 from app.api.responses import json_response
 from app.api.routes.lists import AS_CSV, HorizonFilter, Limit, Paging, Period, VariableFilter, page_response
-from app.service.forecasts.accuracy import Accuracy, accuracy
-from app.service.forecasts.listing import RecordedForecast, recorded_forecasts
+from app.service.forecasts import accuracy
+from app.service.forecasts.listing import RecordedForecast, last_estimates, recorded_forecasts
 from app.service.streams.transaction import StreamTransaction
 from app.service.training.summaries import ModelReport, model_reports
 
 router = APIRouter(prefix="/streams/{stream}", tags=["record"])
 
 MODELS_A_PAGE = 200
+
+IssuedFilter = Annotated[
+    Literal["last"] | None, Query(description="`last`: the estimate that stood just before each assay arrived.")
+]
 
 
 @router.get("/forecasts", response_model=list[RecordedForecast], responses=AS_CSV)
@@ -25,23 +29,41 @@ async def list_forecasts(
     paging: Paging,
     variable: VariableFilter = None,
     horizon: HorizonFilter = None,
+    issued: IssuedFilter = None,
 ) -> Response:
     """The first forecast issued from each origin, with its assay once known. `from` and `to` select by `time`."""
 
     def respond(transaction: StreamTransaction) -> Response:
-        rows = recorded_forecasts(transaction, variable, *period.on(transaction), horizon, paging.start)
+        start, end = period.on(transaction)
+        if issued == "last":
+            estimates = last_estimates(transaction, variable, max(start, paging.start), end, horizon)
+            return paging.respond(lambda _: estimates, RecordedForecast, "time")
+        rows = recorded_forecasts(transaction, variable, start, end, horizon, paging.start)
         return paging.respond(lambda _: rows, RecordedForecast, "origin")
 
     return await caller.view(stream, respond)
 
 
-@router.get("/accuracy", response_model=list[Accuracy])
+@router.get("/accuracy", response_model=list[accuracy.Accuracy])
 async def get_accuracy(
-    stream: str, caller: Reader, period: Period, variable: VariableFilter = None, horizon: HorizonFilter = None
+    stream: str,
+    caller: Reader,
+    period: Period,
+    variable: VariableFilter = None,
+    horizon: HorizonFilter = None,
+    issued: IssuedFilter = None,
+    source: Annotated[Literal["live"] | None, Query(description="`live`: live figures, however few.")] = None,
 ) -> Response:
     """Live errors and coverage, beside those of repeating the last value. A new stream shows `held_out` figures."""
-    rows = await caller.view(stream, lambda transaction: accuracy(transaction, variable, *period.on(transaction)))
-    return json_response([row for row in rows if horizon in (None, row.horizon)])
+
+    def read(transaction: StreamTransaction) -> list[accuracy.Accuracy]:
+        start, end = period.on(transaction)
+        if issued == "last":
+            return accuracy.of_last_estimates(transaction, variable, start, end, horizon)
+        rows = accuracy.by_horizon(transaction, variable, start, end, only_live=source == "live")
+        return [row for row in rows if horizon in (None, row.horizon)]
+
+    return json_response(await caller.view(stream, read))
 
 
 @router.get("/models", response_model=list[ModelReport])

@@ -16,7 +16,6 @@ from app.service.streams import exclusions
 from app.service.streams.declaring import apply_settings
 from app.service.streams.description import Stream, describe
 from app.service.streams.exclusions import Exclusion
-from app.service.streams.health import assess
 from app.service.streams.settings import StreamSettings, check_stream_name, patched
 from app.service.streams.state import StreamState
 from app.service.streams.transaction import StreamTransaction
@@ -40,8 +39,8 @@ _descriptions: WeakKeyDictionary[StreamState, tuple[orjson.Fragment, int]] = Wea
 
 def _described(state: StreamState) -> orjson.Fragment:
     if state not in _descriptions or _descriptions[state][1] <= now():
-        health = assess(state, now())
-        _descriptions[state] = orjson.Fragment(to_json(describe(state, health))), health.holds_until
+        description, holds_until = describe(state, now())
+        _descriptions[state] = orjson.Fragment(to_json(description)), holds_until
     return _descriptions[state][0]
 
 

@@ -17,6 +17,7 @@ export type Stream = Got<"/streams/{stream}">;
 export type Variable = Stream["variables"][number];
 export type Trouble = Stream["health"][number];
 export type Outlook = Stream["outlook"][number];
+export type LastAssay = NonNullable<Outlook["last_assay"]>;
 export type Status = Stream["status"];
 type Prediction = Got<"/predict">[number];
 /** It has `contributions` if it was asked for with `explain`. */

@@ -7,12 +7,13 @@ import { span } from "../format/times.js";
 /** @import { PlantClock } from "../format/times.js" */
 /** @import { Figure, Look } from "./chart.js" */
 /** @import { Settings } from "./plotly.js" */
+/** @typedef {Accuracy & {horizon: number}} AtHorizon */
 
 export const SOURCES = { live: "live", held_out: "held out" };
 
-/** @type {(scores: Accuracy[], clock: PlantClock, write: Writer, look: Look) => Figure} */
+/** @type {(scores: AtHorizon[], clock: PlantClock, write: Writer, look: Look) => Figure} */
 export function errorsFigure(scores, clock, write, { accent, muted, em, width }) {
-  /** @type {(row: Accuracy) => string} */
+  /** @type {(row: AtHorizon) => string} */
   const ahead = (row) => span(row.horizon * clock.interval);
   /** @type {(column: "mae" | "last_value_mae", color: string, dash?: string) => Settings} */
   const trace = (column, color, dash) => ({

@@ -4,12 +4,13 @@
 // the line back on itself when the clocks change.
 
 import { chance, percent } from "../format/numbers.js";
-import { flagOf, limitsOf, sideOf } from "../plant/assays.js";
+import { flagOf, isOutside, limitsOf } from "../plant/assays.js";
+import { timeOf } from "../plant/forecasts.js";
 
-/** @import { Assay, Forecast, PastForecast } from "../api/types.js" */
+/** @import { Assay, Forecast, LastAssay, PastForecast } from "../api/types.js" */
 /** @import { Writer } from "../format/numbers.js" */
 /** @import { PlantClock } from "../format/times.js" */
-/** @import { LastAssay, Spec } from "../plant/assays.js" */
+/** @import { Spec } from "../plant/assays.js" */
 /** @import { Period } from "../plant/stream.js" */
 /** @import { Figure, Look } from "./chart.js" */
 /** @import { Settings } from "./plotly.js" */
@@ -19,13 +20,15 @@ import { flagOf, limitsOf, sideOf } from "../plant/assays.js";
  * @property {Period} period
  * @property {Assay[]} assays
  * @property {PastForecast[]} record
- * @property {LastAssay} last
+ * @property {LastAssay & {flag: string | null}} last
  * @property {Forecast[]} forecasts
+ * @property {string | null} now
  * @property {Spec} spec
  * @property {PlantClock} clock
  * @property {Writer} write
  *
  * @typedef {{x: number, y: number | null, tooltip?: string}} Point
+ * @typedef {"value" | "lower" | "upper"} Column
  * @typedef {{bottom: number, top: number}} Range
  * @typedef {{shapes: Settings[], annotations: Settings[]}} Marks
  */
@@ -38,9 +41,9 @@ const MOST_LABELS = 3;
 export function forecastFigure(subject, look) {
   const { period, spec, clock, last } = subject;
   const { ink, accent, band, caution, alarm, em, width } = look;
-  const { sound, outside, flagged, past, ahead, course, lower, upper } = pointsOf(subject);
+  const { sound, outside, flagged, past, ahead, course, lower, upper, present } = pointsOf(subject);
 
-  const values = [sound, past, ahead, lower, upper].flat().flatMap((point) => point.y ?? []);
+  const values = [sound, past, ahead, lower, upper, ...Object.values(present)].flat().flatMap((point) => point.y ?? []);
   const range = rangeOf(values.length ? values : [last.value], spec);
   // A flagged value may be ten times too large. It is pinned to the edge, so that it does not flatten the rest.
   const pinned = flagged.map((point) => ({ ...point, y: pin(point.y, range) }));
@@ -53,9 +56,13 @@ export function forecastFigure(subject, look) {
   const traces = [
     trace("lower", lower, line(band, 0)),
     trace("upper", upper, { ...line(band, 0), fill: "tonexty", fillcolor: band }),
+    trace("present lower", present.lower, line(band, 0)),
+    trace("present upper", present.upper, { ...line(band, 0), fill: "tonexty", fillcolor: band }),
+    trace("present band", present.bar, line(accent, 0.12)),
     trace("past", withGaps(past), line(accent, 0.09, "dot")),
     trace("assays", withGaps(sound), { ...line(ink, 0.08), ...dots(ink, 0.26), mode: assayMode }),
     trace("course", course, line(accent, 0.16)),
+    trace("present course", present.course, line(accent, 0.16)),
     trace("forecast", ahead, dots(accent, ahead.length > 24 ? 0.1 : 0.32)),
     trace("outside", outside, dots(alarm, 0.45, "square")),
     trace("flagged", pinned, dots(caution, 0.7, "x")),
@@ -81,9 +88,6 @@ export function forecastFigure(subject, look) {
  * @param {Subject} subject
  */
 function pointsOf({ assays, record, last, forecasts, spec, clock, write }) {
-  /** @type {(row: {time: string | null}) => number} */
-  const timeOf = (row) => Date.parse(row.time ?? "");
-
   /** @type {(assay: Assay) => Point & {y: number}} */
   function assayPoint(assay) {
     const flag = flagOf(assay);
@@ -101,20 +105,32 @@ function pointsOf({ assays, record, last, forecasts, spec, clock, write }) {
   }
 
   const modelled = forecasts.filter((row) => row.model != null);
-  const banded = modelled.filter((row) => row.lower != null);
+  // When the lab is later than the horizon, the forecasts from the present on stand apart from those of its assay.
+  const joined = modelled.filter((row, place) => row.horizon === place + 1);
+  const apart = modelled.slice(joined.length);
+  /** @type {(rows: Forecast[], column: Column) => Point[]} */
+  const along = (rows, column) =>
+    rows.flatMap((row) => (row[column] == null ? [] : { x: timeOf(row), y: row[column] }));
   const start = last.flag ? [] : [{ x: timeOf(last), y: last.value }];
-  /** @type {(rows: Forecast[], column: "value" | "lower" | "upper") => Point[]} */
-  const fromLastAssay = (rows, column) => [...start, ...rows.map((row) => ({ x: timeOf(row), y: row[column] }))];
+  /** @type {(column: Column) => Point[]} */
+  const fromLastAssay = (column) => [...start, ...along(joined, column)];
   const sound = assays.filter((assay) => !flagOf(assay)).map(assayPoint);
   return {
     sound,
-    outside: sound.filter((point) => sideOf(point.y, spec)).map(({ x, y }) => ({ x, y })),
+    outside: sound.filter((point) => isOutside(point.y, spec)).map(({ x, y }) => ({ x, y })),
     flagged: assays.filter(flagOf).map((assay) => ({ ...assayPoint(assay), label: `${assay.value} ${flagOf(assay)}` })),
-    past: record.filter((row) => timeOf(row) <= timeOf(last)).map(forecastPoint),
+    past: record.filter((row) => timeOf(row) <= timeOf(last) + clock.interval / 2).map(forecastPoint),
     ahead: modelled.map(forecastPoint),
-    course: fromLastAssay(modelled, "value"),
-    lower: fromLastAssay(banded, "lower"),
-    upper: fromLastAssay(banded, "upper"),
+    course: fromLastAssay("value"),
+    lower: fromLastAssay("lower"),
+    upper: fromLastAssay("upper"),
+    present: {
+      course: along(apart, "value"),
+      lower: along(apart, "lower"),
+      upper: along(apart, "upper"),
+      // On a fine grid their band is too short to see, so the first is drawn as a bar too.
+      bar: [...along(apart.slice(0, 1), "lower"), ...along(apart.slice(0, 1), "upper")],
+    },
   };
 }
 
@@ -210,7 +226,7 @@ function flagMarks(flagged, { from, to }, look) {
  * An upright line at the last assay. Once the lab is behind, part of the forecast is about the past: another says now.
  * @type {(subject: Subject, look: Look) => Marks}
  */
-function timeMarks({ last, period, clock }, look) {
+function timeMarks({ last, now: present, period, clock }, look) {
   /** @type {(x: number, width: number) => Settings} */
   function upright(x, width) {
     return {
@@ -225,11 +241,11 @@ function timeMarks({ last, period, clock }, look) {
     };
   }
   const origin = Date.parse(last.time);
-  const slotsBehind = Math.floor((Date.now() - origin) / clock.interval);
-  const now = origin + slotsBehind * clock.interval;
-  if (slotsBehind <= 1 || now >= period.to) return { shapes: [upright(origin, 0.5)], annotations: [] };
+  const now = timeOf({ time: present });
+  const isBehind = now - origin > 1.5 * clock.interval && now < period.to;
+  if (!isBehind) return { shapes: [upright(origin, 0.5)], annotations: [] };
   return {
-    shapes: [upright(origin, 0.5), upright(now, 0.08 * look.em)],
-    annotations: [label("now", look, { x: now, xanchor: "left", yref: "paper", y: 0, yanchor: "bottom" })],
+    shapes: [upright(origin, 0.5), upright(now, 0.5)],
+    annotations: [label("now", look, { x: now, xanchor: "right", yref: "paper", y: 0, yanchor: "bottom" })],
   };
 }

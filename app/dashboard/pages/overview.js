@@ -3,20 +3,20 @@
 import { h } from "preact";
 import { useContext, useState } from "preact/hooks";
 import { checkReadiness, listStreams } from "../api/routes.js";
-import { count, figure } from "../format/numbers.js";
+import { ABSENT, count } from "../format/numbers.js";
 import { age, PlantClock } from "../format/times.js";
 import { field, html } from "../parts/html.js";
 import { Page } from "../parts/page.js";
-import { badge, byGravity, gravest, levelOf, needsAttention, statusBadge } from "../parts/status.js";
-import { lastAssayOf, limitsOf } from "../plant/assays.js";
-import { riskInList } from "../plant/risk.js";
-import { outageIn } from "../plant/stream.js";
+import { badge, byGravity, gravest, isOffSpec, levelOf, needsAttention, streamBadges } from "../parts/status.js";
+import { asReported, SIDES } from "../plant/assays.js";
+import { riskOf } from "../plant/risk.js";
+import { outageIn, targetsOf } from "../plant/stream.js";
 import { link } from "../state/address.js";
 import { useForm } from "../state/form.js";
 import { PAUSE_MS, usePolling } from "../state/polling.js";
 import { Session } from "../state/session.js";
 
-/** @import { Outlook, Stream } from "../api/types.js" */
+/** @import { Outlook, Stream, Variable } from "../api/types.js" */
 /** @import { Markup } from "../parts/html.js" */
 /** @import { Level } from "../parts/status.js" */
 /** @import { Risk } from "../plant/risk.js" */
@@ -29,8 +29,12 @@ const PAUSE_MS_A_STREAM = 15;
 /** @type {() => Promise<{streams: RankedStream[], failure: Error | null}>} */
 async function loadOverview() {
   const streams = (await listStreams()).map((stream) => {
-    const risks = stream.outlook.map((outlook) => riskInList(stream, outlook).level);
-    return { ...stream, level: gravest([...stream.health.map(levelOf), ...risks]) };
+    const clock = new PlantClock(stream);
+    const risks = targetsOf(stream).map((target) => riskOf(target, clock).level);
+    return {
+      ...stream,
+      level: gravest([isOffSpec(stream) ? "alarm" : "calm", ...stream.health.map(levelOf), ...risks]),
+    };
   });
   // Every stream tells of an outage. Without one, the service has to be asked.
   if (!streams.length) await checkReadiness();
@@ -84,9 +88,12 @@ function noStreamYet(mayCreate) {
 /** @type {(stream: RankedStream) => Markup} */
 function streamRow(stream) {
   const clock = new PlantClock(stream);
-  const times = stream.outlook.flatMap((outlook) => lastAssayOf(outlook)?.time ?? []).map(Date.parse);
+  const times = stream.outlook.flatMap((outlook) => outlook.last_assay?.time ?? []).map(Date.parse);
   const newest = times.length ? `last assay ${age(Math.max(...times))} ago` : "no assays yet";
-  const targets = stream.outlook.map((outlook) => ({ outlook, ...riskInList(stream, outlook) })).sort(byGravity);
+  const targets = targetsOf(stream)
+    .map((target) => ({ ...target, risk: riskOf(target, clock) }))
+    .map((target) => ({ ...target, level: target.outlook.last_assay?.side ? "alarm" : target.risk.level }))
+    .sort(byGravity);
   const unlisted = targets.length - TARGETS_A_STREAM;
   const trouble = stream.health.find((each) => levelOf(each) === "caution") ?? stream.health[0];
   return html`
@@ -96,25 +103,24 @@ function streamRow(stream) {
         <p class="facts">Every ${clock.every} · ${newest}</p>
       </div>
       <ul class="latest">
-        ${targets.slice(0, TARGETS_A_STREAM).map((target) => latest(stream, target))}
+        ${targets.slice(0, TARGETS_A_STREAM).map(latest)}
         ${unlisted > 0 && html`<li class="note">and ${unlisted} more</li>`}
       </ul>
       <p class="health">
-        ${statusBadge(trouble?.status ?? stream.status)}
+        ${streamBadges(stream, trouble?.status)}
         ${trouble && html`<span>${clock.retell(trouble.message)}</span>`}
         ${stream.health.length > 1 && html`<span class="note">And ${stream.health.length - 1} more.</span>`}
       </p>
     </li>`;
 }
 
-/** @type {(stream: Stream, target: {outlook: Outlook} & Risk) => Markup} */
-function latest(stream, { outlook, level, words }) {
-  const variable = stream.variables.find((each) => each.name === outlook.variable);
-  const last = lastAssayOf(outlook);
+/** @type {(target: {variable: Variable, outlook: Outlook, risk: Risk}) => Markup} */
+function latest({ variable, outlook: { last_assay: last }, risk }) {
   return html`
     <li>
-      <span class="label">${outlook.variable}</span>
-      <span class="value">${figure(last?.value, 4, limitsOf(variable))}${last && html`<small>${variable?.unit}</small>`}</span>
-      ${level !== "calm" && badge(level, words)}
+      <span class="label">${variable.name}</span>
+      <span class="value">${last ? [asReported(last, variable), html`<small>${variable.unit}</small>`] : ABSENT}</span>
+      ${last?.side && badge("alarm", `${SIDES[last.side]} spec`)}
+      ${risk.level !== "calm" && badge(risk.level, risk.words)}
     </li>`;
 }

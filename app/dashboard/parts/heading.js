@@ -2,26 +2,25 @@
 
 import { useContext } from "preact/hooks";
 import { PlantClock, span } from "../format/times.js";
-import { troublesOf } from "../plant/stream.js";
+import { troublesOf, usualGap } from "../plant/stream.js";
 import { linkWithin } from "../state/address.js";
 import { Session } from "../state/session.js";
 import { html } from "./html.js";
-import { statusBadge, troubleNotices } from "./status.js";
+import { streamBadges, troubleNotices } from "./status.js";
 
 /** @import { Stream } from "../api/types.js" */
 /** @import { Address } from "../state/address.js" */
 /** @import { Choice } from "./choice.js" */
 /** @import { Markup } from "./html.js" */
 
-const PERIODS_IN_SLOTS = [24, 48, 168, 720];
+const PERIODS_IN_GAPS = [24, 48, 168, 720];
 
 /** @type {(stream: Stream, usual: number) => Choice} */
 export function periodChoice(stream, usual) {
-  const { interval } = new PlantClock(stream);
   return {
     label: "Period",
     part: "slots",
-    offered: PERIODS_IN_SLOTS.map((slots) => [String(slots), span(slots * interval)]),
+    offered: PERIODS_IN_GAPS.map((gaps) => [String(gaps), span(gaps * usualGap(stream))]),
     usual: String(usual),
   };
 }
@@ -37,7 +36,7 @@ export function StreamHeading({ address, stream, controls }) {
   return html`
     <div class="heading">
       <div>
-        <div class="title"><h1>${address.stream}</h1><span>${stream && statusBadge(stream.status)}</span></div>
+        <div class="title"><h1>${address.stream}</h1><span>${stream && streamBadges(stream)}</span></div>
         <p class="facts">${stream && factsOf(stream)}</p>
       </div>
       <nav class="tabs" aria-label="Stream">

@@ -2,7 +2,7 @@
 
 import { html } from "./html.js";
 
-/** @import { Status, Trouble } from "../api/types.js" */
+/** @import { Status, Stream, Trouble } from "../api/types.js" */
 /** @import { PlantClock } from "../format/times.js" */
 /** @import { Markup } from "./html.js" */
 /** @typedef {"alarm" | "caution" | "waiting" | "calm"} Level */
@@ -43,8 +43,17 @@ export const badge = (level, words) => html`<span class="badge ${level}">${sign(
 /** @type {(level: Level, words: Markup) => Markup} */
 export const notice = (level, words) => html`<div class="notice ${level}">${sign(level)}<div>${words}</div></div>`;
 
-/** @type {(status: Status) => Markup} */
-export const statusBadge = (status) => badge(STATUSES[status].level, STATUSES[status].words);
+/** @type {(stream: Stream) => boolean} */
+export const isOffSpec = (stream) => stream.outlook.some((outlook) => outlook.last_assay?.in_spec === false);
+
+/**
+ * Sound forecasts are no news beside an assay that is off spec, and "OK" would be read as said of the plant.
+ * @type {(stream: Stream, status?: Status) => Markup}
+ */
+export function streamBadges(stream, status = stream.status) {
+  const ofForecasts = badge(STATUSES[status].level, STATUSES[status].words);
+  return isOffSpec(stream) ? [badge("alarm", "Last assay off spec"), " ", status !== "ok" && ofForecasts] : ofForecasts;
+}
 
 /** @type {(troubles: Trouble[], clock: PlantClock) => Markup} */
 export const troubleNotices = (troubles, clock) =>

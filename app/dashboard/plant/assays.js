@@ -1,8 +1,12 @@
-// What is said of an assay: whether it is flagged, whether it is off spec, and which one is the last.
+// What is said of an assay: whether it is flagged, whether it is off spec, and how the lab wrote it.
 
-/** @import { Assay, Forecast, Outlook, Variable } from "../api/types.js" */
+import { figure } from "../format/numbers.js";
+
+/** @import { Assay, LastAssay, Variable } from "../api/types.js" */
 /** @typedef {Pick<Variable, "spec_low" | "spec_high">} Spec */
-/** @typedef {{time: string, value: number, flag: string | null}} LastAssay */
+
+export const SIDES = { low: "below", high: "above" };
+const REPORTED_DIGITS = 7; // more than any lab gives, and fewer than a historian's rounding errors need
 
 /** @type {(assay: Assay) => string | null} */
 export const flagOf = (assay) => assay.flag ?? (assay.quality === "good" ? null : `marked ${assay.quality}`);
@@ -10,18 +14,10 @@ export const flagOf = (assay) => assay.flag ?? (assay.quality === "good" ? null 
 /** @type {(spec: Spec | undefined) => number[]} */
 export const limitsOf = (spec) => [spec?.spec_low, spec?.spec_high].filter((limit) => limit != null);
 
-/** @type {(value: number, spec: Spec) => "below" | "above" | null} */
-export function sideOf(value, { spec_low: low, spec_high: high }) {
-  if (low != null && value < low) return "below";
-  return high != null && value > high ? "above" : null;
-}
+/** @type {(value: number, spec: Spec) => boolean} */
+export const isOutside = (value, { spec_low: low, spec_high: high }) =>
+  (low != null && value < low) || (high != null && value > high);
 
-/**
- * The assay that a forecast starts from. One that only looks suspect still counts, and `assays` tell its flag.
- * @type {(forecast: Forecast | Outlook | undefined, assays?: Assay[]) => LastAssay | null}
- */
-export function lastAssayOf(forecast, assays = []) {
-  if (forecast?.origin == null || forecast.last_value == null) return null;
-  const reported = assays.findLast((assay) => assay.value === forecast.last_value);
-  return { time: forecast.origin, value: forecast.last_value, flag: reported ? flagOf(reported) : null };
-}
+/** @type {(assay: LastAssay, spec: Spec) => string} */
+export const asReported = ({ qualifier, value }, spec) =>
+  `${qualifier ?? ""}${figure(value, REPORTED_DIGITS, limitsOf(spec))}`;

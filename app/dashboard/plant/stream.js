@@ -3,11 +3,28 @@
 import { Problem } from "../api/request.js";
 import { PlantClock } from "../format/times.js";
 
-/** @import { Stream, Trouble, Variable } from "../api/types.js" */
+/** @import { Forecast, Outlook, Stream, Trouble, Variable } from "../api/types.js" */
 /** @typedef {{from: number, to: number}} Period */
 
-/** @type {(stream: Stream) => Variable[]} */
-export const targetsOf = (stream) => stream.variables.filter((each) => each.role === "target" && !each.retired);
+const MOST_PERIODS = 4;
+
+/** @type {(stream: Stream) => {variable: Variable, outlook: Outlook}[]} */
+export function targetsOf(stream) {
+  const outlooks = new Map(stream.outlook.map((outlook) => [outlook.variable, outlook]));
+  return stream.variables.flatMap((variable) => {
+    const outlook = outlooks.get(variable.name);
+    return outlook ? [{ variable, outlook }] : [];
+  });
+}
+
+/**
+ * The usual time between the assays of the most often assayed target. Periods are counted in these.
+ * @type {(stream: Stream) => number}
+ */
+export function usualGap(stream) {
+  const gaps = stream.outlook.flatMap((outlook) => outlook.usual_gap_seconds ?? []);
+  return gaps.length ? 1000 * Math.min(...gaps) : new PlantClock(stream).interval;
+}
 
 /**
  * One variable's troubles, or with null those of the stream as a whole.
@@ -16,15 +33,18 @@ export const targetsOf = (stream) => stream.variables.filter((each) => each.role
 export const troublesOf = (stream, variable) => stream.health.filter((trouble) => trouble.variable === variable);
 
 /**
- * The `slots` up to an origin, and the horizon after it. Data may be years old, so no period is counted from now.
- * @type {(origin: string, slots: number, stream: Stream) => Period}
+ * So many usual gaps up to the origin, and on to the last forecast. Data may be years old, so it is not counted from
+ * now. Only if the lab is later than several such periods does its last assay drop out of view.
+ * @type {(forecasts: Forecast[], gaps: number, stream: Stream) => Period | null}
  */
-export function periodAround(origin, slots, stream) {
+export function periodAround(forecasts, gaps, stream) {
+  const last = forecasts.at(-1);
+  if (!last?.origin || !last.time) return null;
   const { interval } = new PlantClock(stream);
-  return {
-    from: Date.parse(origin) - Math.round((slots - 0.5) * interval),
-    to: Date.parse(origin) + Math.round((stream.horizon + 0.5) * interval),
-  };
+  const length = Math.round((gaps - 0.5) * usualGap(stream));
+  const to = Date.parse(last.time) + Math.round(Math.max(interval, usualGap(stream)) / 2);
+  const earliest = to - MOST_PERIODS * length - stream.horizon * interval;
+  return { from: Math.max(Date.parse(last.origin) - length, earliest), to };
 }
 
 /** @type {(period: Period) => {from: string, to: string}} */

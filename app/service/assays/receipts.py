@@ -14,7 +14,7 @@ from app.times import iso
 
 MOST_LISTED = 1000
 
-FlagCode = Literal["impossible", "suspect", "superseded"]
+FlagCode = Literal["impossible", "suspect", "misdated", "superseded"]
 Flagged = tuple[str, FlagCode, Mask]  # a variable, and which of its values in the reading have this flag
 
 

@@ -14,6 +14,7 @@ from app.service.assays.receipts import Flagged, Preview, Receipt, Withdrawal, m
 from app.service.assays.values import Period
 from app.service.assays.versions import new_versions, standing, withdrawals
 from app.service.errors import Refusal
+from app.service.forecasts import estimates
 from app.service.forecasts.issuing import issue, issue_after_inputs
 from app.service.slots import summarising
 from app.service.streams.declaring import apply_settings
@@ -52,14 +53,15 @@ def store(
         comparison = compare(sent, stored, load.restore)
         if comparison.to_store:
             stream.raise_revision(sender, "assays")
-            _append(stream, sent, comparison.to_store, advance)
             changed = {name: _chosen(sent[name], chosen) for name, chosen in comparison.to_store.items()}
+            estimates.keep(stream, {name: changed[name].time for name in stream.settings.targets if name in changed})
+            _append(stream, sent, comparison.to_store, advance)
             corrected = {name: changed[name].time for name in comparison.with_corrections}
             opened_a_slot = summarising.add(stream, {name: changed[name] for name in changed if name not in corrected})
             summarising.redo(stream, corrected)
             _schedule_and_issue(stream, changed, only_more_readings=not (opened_a_slot or corrected))
 
-        flagged = [(name, *flag) for name in sent for flag in flags.of_values(stream, name, sent[name]).items()]
+        flagged = flags.of_sent(stream, sent)
     return make_receipt(load.reading, stream.revision, comparison, flagged), stream.stored_state()
 
 

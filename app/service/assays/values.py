@@ -17,7 +17,7 @@ from app.service.streams.settings import StreamSettings
 from app.storage import assays, blocks
 from app.storage.assays import Versions
 from app.storage.blocks import SLOTS_A_BLOCK, SUMMARY, Block, Key
-from app.times import FAR_FUTURE
+from app.times import FAR_FUTURE, FAR_PAST
 
 Period = tuple[int, int]  # from, inclusive; to, exclusive
 
@@ -57,6 +57,11 @@ class StoredValues:
         ids = [self._ids[name] for name in names]
         return zip(names, assays.read(self._connection, ids, start, end, limit), strict=True)
 
+    def newest_versions(self, names: Sequence[str], limit: int) -> Iterator[tuple[str, Versions]]:
+        """For each variable in turn, its last `limit` versions."""
+        ids = [self._ids[name] for name in names]
+        return zip(names, assays.read(self._connection, ids, FAR_PAST, FAR_FUTURE, limit, newest=True), strict=True)
+
     def append(self, additions: Iterator[tuple[str, Versions]]) -> None:
         """The caller then has their slots summarised, by `slots/summarising.py`."""
         assays.append(self._connection, ((self._ids[name], versions) for name, versions in additions))
@@ -74,6 +79,10 @@ class StoredValues:
         """When each variable last had a value, usable or not."""
         found = assays.newest_times(self._connection, [self._ids[name] for name in names], before)
         return {name: found[self._ids[name]] for name in names if self._ids[name] in found}
+
+    def newest_time_as_of(self, name: str, revision: int, before: int) -> int | None:
+        """When a variable last had a value, among those that had arrived by this revision."""
+        return assays.newest_time_as_of(self._connection, self._ids[name], revision, before)
 
     # The summaries. What these cost follows the slots.
 

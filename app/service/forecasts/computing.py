@@ -9,6 +9,7 @@ import numpy as np
 from app.forecasting import Forecast, History, forecast
 from app.forecasting.grid import Grid
 from app.forecasting.history import Floats
+from app.service.assays import misdated
 from app.service.assays.gridding import limits
 from app.service.forecasts import doubts
 from app.service.forecasts.current import LEVEL, CurrentForecast, Numbers
@@ -58,6 +59,7 @@ def _current_forecast(
     if active is None:
         last = target.last_forecast
         if last is not None and _outlasts_its_model(last, fallback):
+            last = replace(last, last_assay=fallback.last_assay, assayed_ahead=fallback.assayed_ahead)
             return _with_doubts(last.at_level(level), fallback.doubts | doubts.model_retired(name))
         return fallback
 
@@ -79,14 +81,25 @@ def _last_assay_repeated(target: TargetSnapshot, grid: Grid, horizon: int, now: 
         return empty
     rows = target.history.measured(target.name)[-ASSAYS_FOR_USUAL_GAP:]
     last_value = float(target.history.column(target.name)[rows[-1]])
+    set_aside = " ".join(misdated.in_words(name, times) for name, times in target.misdated.items())
     return replace(
         empty,
         values=[last_value] * horizon,
         origin=grid.time(target.history.first_slot + int(rows[-1])),
         last_value=last_value,
+        last_assay=target.last_assay,
+        assayed_ahead=_assayed_ahead(target.history, target.name, grid, now),
         usual_gap=grid.interval * (int(np.median(np.diff(rows))) if len(rows) > 1 else 1),
-        doubts=doubts.excluded(target.name) if target.origin_is_excluded else {},
+        doubts=(doubts.excluded(target.name) if target.origin_is_excluded else {})
+        | ({"misdated": set_aside} if set_aside else {}),
     )
+
+
+def _assayed_ahead(history: History, target: str, grid: Grid, now: int) -> list[tuple[int, float]]:
+    rows = history.measured(target)[:-1]
+    rows = rows[rows >= grid.slot(now) - history.first_slot]
+    times = grid.times(history.first_slot + rows)
+    return list(zip(times.tolist(), history.column(target)[rows].tolist(), strict=True))
 
 
 def _outlasts_its_model(last: CurrentForecast, fallback: CurrentForecast) -> bool:

@@ -30,8 +30,10 @@ def issue(stream: StreamTransaction) -> None:
 
     # Compute.
     forecasts = current_forecasts(snapshot, moment)
-    for name, each in recent.items():
-        forecasts[name] = replace(forecasts[name], live_skill=record.live_skill(each))
+    for target in snapshot.targets:
+        if target.name in recent:
+            skill = record.skill(recent[target.name], target.active)
+            forecasts[target.name] = replace(forecasts[target.name], live_skill=skill)
     rows = record.new_rows(snapshot, forecasts, recent)
     furthest_ahead = max(stream.issued.furthest_ahead, record.furthest_ahead(snapshot.settings, rows))
     lack_models = [target.name for target in snapshot.targets if target.active is None and not target.assays_needed]
@@ -72,10 +74,14 @@ def issue_if_due(database: Database, name: str) -> StreamState:
 
 
 def issue_if_unreadable(database: Database, name: str) -> None:
-    """Retire the models that cannot be read, as after an upgrade, and ask for new ones without waiting for a write."""
+    """After an upgrade, renew what an earlier release stored, without waiting for a write.
+
+    Models that cannot be read are retired and trained again, and forecasts gain their last assay as it was reported.
+    """
     with viewing(database, name) as stream:
         _, unreadable = models.read_active(stream)
-    if unreadable:
+    forecasts = stream.stored_state().forecasts.values()
+    if unreadable or any(each.origin is not None and each.last_assay is None for each in forecasts):
         with changing(database, name) as stream:
             issue(stream)
 

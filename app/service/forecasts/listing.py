@@ -1,9 +1,10 @@
-"""List the record, oldest origin first, reading only as far as the caller does."""
+"""List the record and the last estimates, oldest first, reading only as far as the caller does."""
 
+import heapq
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from app.service.forecasts import record
+from app.service.forecasts import estimates, record
 from app.service.forecasts.record import Record
 from app.service.replies import IsoTime, number_or_none
 from app.service.streams.transaction import StreamTransaction
@@ -49,17 +50,35 @@ def recorded_forecasts(
         rows: list[tuple[int, RecordedForecast]] = []
         for name in names:
             chosen = record.read_origins(stream, name, first_origin, until).for_times(start, end)
-            rows += _by_origin(name, chosen if horizon is None else chosen.at_horizon(horizon))
+            if horizon is not None:
+                chosen = chosen.at_horizon(horizon)
+            rows += zip(chosen.origin.tolist(), _rows(name, chosen), strict=True)
         rows.sort(key=lambda row: row[0])
         yield from (row for _, row in rows)
         first_origin = until
 
 
-def _by_origin(name: str, chosen: Record) -> Iterator[tuple[int, RecordedForecast]]:
+def last_estimates(
+    stream: StreamTransaction, variable: str | None, start: int, end: int, horizon: int | None
+) -> Iterator[RecordedForecast]:
+    """The estimates for times from `start` up to `end`, by time and variable."""
+    names = stream.settings.chosen(variable)
+    most = min(ROWS_AT_ONCE // len(names) + 1, ORIGINS_AT_ONCE)
+
+    def by_time(name: str, start: int) -> Iterator[tuple[int, RecordedForecast]]:
+        while times := (page := estimates.read_period(stream, name, start, end, most)).forecast["time"].tolist():
+            yield from zip(times, _rows(name, page), strict=True)
+            start = times[-1] + 1
+
+    merged = heapq.merge(*(by_time(name, start) for name in names), key=lambda timed: timed[0])
+    return (row for _, row in merged if horizon in (None, row.horizon))
+
+
+def _rows(name: str, chosen: Record) -> Iterator[RecordedForecast]:
     columns = (column.tolist() for column in vars(chosen).values())
-    for origin, model, issued_at, last_value, forecast, actual in zip(*columns, strict=True):
+    for origin, model, issued_at, last_value, forecast, actual, _ in zip(*columns, strict=True):
         horizon, time, _, _, value, lower, upper, p_off_spec = forecast
-        row = RecordedForecast(
+        yield RecordedForecast(
             name,
             iso(origin),
             last_value,
@@ -73,4 +92,3 @@ def _by_origin(name: str, chosen: Record) -> Iterator[tuple[int, RecordedForecas
             model,
             iso(issued_at),
         )
-        yield origin, row

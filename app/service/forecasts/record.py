@@ -1,18 +1,22 @@
 """The record: forecasts kept as issued, and joined to their assays when they are read."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
+from app.forecasting import SCREEN_SLOTS
 from app.forecasting.grid import Grid, Ints
-from app.forecasting.history import Floats
+from app.forecasting.history import Flags, Floats
 from app.forecasting.scores import Scores, score
+from app.service.assays.flags import stretches
 from app.service.forecasts.current import CurrentForecast
+from app.service.forecasts.scoring import FEWEST_LIVE_FORECASTS, is_left_out
 from app.service.forecasts.snapshot import Snapshot
 from app.service.streams.settings import StreamSettings
 from app.service.streams.transaction import StreamTransaction
+from app.service.training.models import ActiveModel
 from app.storage import forecasts
 from app.storage.forecasts import HORIZON, RecordRow
 
@@ -29,6 +33,7 @@ class Record:
     last_value: Floats
     forecast: NDArray[np.void]  # of HORIZON
     actual: Floats  # NaN until it is known
+    left_out: Flags  # of the scores, though the assay is known; `sifted` finds these
 
     def where(self, chosen: NDArray[np.bool_]) -> "Record":
         return Record(*(column[chosen] for column in vars(self).values()))
@@ -40,15 +45,15 @@ class Record:
         return self.where(self.forecast["horizon"] == horizon)
 
     def scores(self) -> Scores:
-        made = self.forecast
-        return score(self.actual, made["value"], self.last_value, made["lower"], made["upper"])
+        made, actual = self.forecast, np.where(self.left_out, np.nan, self.actual)
+        return score(actual, made["value"], self.last_value, made["lower"], made["upper"])
 
 
 @dataclass(frozen=True)
 class RecentRecord:
     """What issuing a target's forecast needs of its record."""
 
-    before_origin: Record
+    next_step: Record  # from the origins before this one
     times_known_ahead: Ints  # of the target's values after the origin, which are withdrawn, bad or impossible
 
 
@@ -60,7 +65,39 @@ def read_origins(stream: StreamTransaction, target: str, start: int, end: int) -
     forecast = np.frombuffer(b"".join(packed), HORIZON)
     origin, model, issued_at = np.repeat(np.array([origins, models, issued], dtype=np.int64), counts, axis=1)
     last_value = np.repeat(np.array(last_values, dtype=float), counts)
-    return Record(origin, model, issued_at, last_value, forecast, _read_actuals(stream, target, forecast))
+    return joined(stream, target, origin, model, issued_at, last_value, forecast)
+
+
+def joined(
+    stream: StreamTransaction,
+    target: str,
+    origin: Ints,
+    model: Ints,
+    issued_at: Ints,
+    last_value: Floats,
+    forecast: NDArray[np.void],
+) -> Record:
+    """These forecasts, with their assays as they stand now."""
+    actual = _read_actuals(stream, target, forecast)
+    return Record(origin, model, issued_at, last_value, forecast, actual, np.zeros(len(actual), dtype=bool))
+
+
+def sifted(stream: StreamTransaction, target: str, recorded: Record) -> Record:
+    """Mark the forecasts that the scores leave out."""
+    grid, met = stream.settings.grid, ~np.isnan(recorded.actual)
+    origins, slots = grid.slots(recorded.origin), grid.slots(recorded.forecast["time"])
+    left_out = np.zeros(len(met), dtype=bool)
+    for first, last in stretches(np.union1d(origins[met], slots[met])):
+        history = stream.values.history([target], first - SCREEN_SLOTS, last, excluded=())
+        assays = history.values[:, 0]
+        inside = met & (slots >= first) & (slots <= last)
+        left_out[inside] |= is_left_out(assays)[slots[inside] - history.first_slot]
+        # A slip that was corrected since is still the last value that its forecasts started from.
+        inside = met & (origins >= first) & (origins <= last)
+        rows = origins[inside] - history.first_slot
+        assays[rows] = recorded.last_value[inside]
+        left_out[inside] |= is_left_out(assays)[rows]
+    return replace(recorded, left_out=left_out)
 
 
 def read_period(stream: StreamTransaction, target: str, start: int, end: int) -> Record:
@@ -75,8 +112,9 @@ def read_recent(stream: StreamTransaction, snapshot: Snapshot) -> dict[str, Rece
         if target.history is not None:
             slot = target.history.origin(target.name)
             origin = grid.time(slot)
+            before = read_origins(stream, target.name, origin - SKILL_SLOTS * grid.interval, origin)
             recent[target.name] = RecentRecord(
-                read_origins(stream, target.name, origin - SKILL_SLOTS * grid.interval, origin),
+                sifted(stream, target.name, before.at_horizon(1)),
                 stream.values.times_known(target.name, grid.start(slot + 1), grid.start(slot + horizon + 1)),
             )
     return recent
@@ -87,8 +125,13 @@ def _read_actuals(stream: StreamTransaction, target: str, forecast: NDArray[np.v
     return stream.values.means_between(target, forecast["start"], forecast["end"])
 
 
-def live_skill(recent: RecentRecord) -> float | None:
-    return recent.before_origin.at_horizon(1).scores().skill
+def skill(recent: RecentRecord, active: ActiveModel | None) -> float | None:
+    """At the next step. Until the live figure means something, the model's held-out one stands in."""
+    live = recent.next_step.scores()
+    if live.count >= FEWEST_LIVE_FORECASTS:
+        return live.skill
+    held_out = active.model.scores if active else ()
+    return next((scores.skill for scores in held_out if scores.horizon == 1), None)
 
 
 def new_rows(
@@ -105,13 +148,13 @@ def new_rows(
 
 
 def _horizons(made: CurrentForecast, origin: int, grid: Grid, times_known: Ints) -> NDArray[np.void]:
-    horizons = np.empty(len(made.values), HORIZON)
+    horizons = np.empty(len(made.values) - len(made.later_horizons), HORIZON)
     horizons["horizon"] = np.arange(1, len(horizons) + 1)
     slots = grid.slot(origin) + np.arange(1, len(horizons) + 2)
     bounds = grid.starts(slots)
     horizons["time"], horizons["start"], horizons["end"] = grid.times(slots[:-1]), bounds[:-1], bounds[1:]
-    horizons["value"], horizons["p_off_spec"] = np.array([made.values, made.p_off_spec], dtype=float)
-    horizons["lower"], horizons["upper"] = np.array([made.lower, made.upper], dtype=float)
+    numbers = np.array([made.values, made.lower, made.upper, made.p_off_spec], dtype=float)[:, : len(horizons)]
+    horizons["value"], horizons["lower"], horizons["upper"], horizons["p_off_spec"] = numbers
     # After a withdrawal the origin moves back, to before assays that were known. Those are no forecasts.
     return horizons.compress(np.diff(np.searchsorted(times_known, bounds)) == 0)
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from app.forecasting import TRAINING_SLOTS, History, assays_needed
+from app.service.assays import misdated
 from app.service.assays.gridding import Slotted, lay_out
 from app.service.streams.state import StreamState
 from app.service.streams.transaction import StreamTransaction
@@ -50,5 +51,6 @@ def assays_still_needed(stream: StreamTransaction, target: str) -> int:
 
 
 def _span(stream: StreamTransaction, target: str) -> Span | None:
-    newest = stream.values.newest_slots(target, 1, stream.excluded)
+    end = misdated.read_ends(stream, [target]).get(target)
+    newest = misdated.newest_slots(stream, target, end, 1, stream.excluded)
     return (int(newest[-1]) - TRAINING_SLOTS + 1, int(newest[-1])) if len(newest) else None

@@ -55,7 +55,7 @@ def test_accuracy_is_what_one_works_out_by_hand_and_corrections_rescore(followed
     period = {"from": iso(hours_ago(8)), "to": iso(hours_ago(1))}
     actual = {each["time"]: each["values"]["CaO"] for each in SAMPLES} | {iso(hours_ago(4)): 12.0}
     followed.post(sample(4, CaO=12.0))
-    for got in followed.get("accuracy", variable="CaO", **period):
+    for got in followed.get("accuracy", variable="CaO", source="live", **period):
         rows = [row for row in followed.shown if (row["variable"], row["horizon"]) == ("CaO", got["horizon"])]
         rows = [row for row in rows if period["from"] <= row["time"] < period["to"]]
         errors = np.array([row["value"] - actual[row["time"]] for row in rows])
@@ -71,13 +71,50 @@ def test_accuracy_is_what_one_works_out_by_hand_and_corrections_rescore(followed
         assert got["source"] == "live"
         assert {name: got[name] for name in expected} == pytest.approx(expected)
 
-    skill = followed.get("accuracy", variable="CaO", horizon=1)[0]["skill"]
-    prefix = f'assaycast_live_skill{{stream="{followed.name}",variable="CaO"}} '
-    (line,) = [line for line in followed.client.get("/metrics").text.splitlines() if line.startswith(prefix)]
-    assert float(line.removeprefix(prefix)) == pytest.approx(skill)
-    assert {(row["source"], row["count"]) for row in followed.get("accuracy", to="2020-01-01T00:00:00Z")} == {
-        ("live", 0)
-    }
+
+@pytest.fixture
+def followed_for_long(api):
+    """Gives a stream that got these 40 values of CaO one at a time, after 200 others, and then no new model."""
+
+    def follow(changed=()):
+        stream, samples = Stream(api, horizon=2, retrain_after=1000), simulated_samples(240, names=["CaO"])
+        for place, value in dict(changed).items():
+            samples[200 + place]["values"]["CaO"] = value
+        stream.post(*samples[:200])
+        stream.trained()
+        stream.skills = []
+        for each in samples[200:]:
+            stream.post(each)
+            (row,) = stream.get("accuracy", horizon=1)
+            stream.skills.append((row["source"], row["skill"], stream.metric("live_skill", "CaO")))
+        return stream
+
+    return follow
+
+
+def test_held_out_figures_stand_until_live_ones_mean_something(followed_for_long):
+    stream = followed_for_long()
+    assert [source for source, _, _ in stream.skills] == ["held_out"] * 19 + ["live"] * 21
+    assert {skill for _, skill, _ in stream.skills[:19]} == {stream.get("models")[0]["scores"][0]["skill"]}
+    assert [metric for _, _, metric in stream.skills] == pytest.approx([skill for _, skill, _ in stream.skills])
+    # Once they do, a period gives what it holds, however little.
+    short = stream.get("accuracy", horizon=1, **{"from": iso(hours_ago(2))})[0]
+    assert (short["source"], short["count"], short["tentative"]) == ("live", 3, True)
+
+
+def test_slips_and_shutdown_zeros_are_left_out_of_the_scores_and_counted(followed_for_long):
+    stream = followed_for_long({5: 112.0, 20: 0, 21: 0})
+    # The forecasts for those three, and from the two that a sound assay followed.
+    for row in (stream.get("accuracy", horizon=1)[0], stream.get("accuracy", issued="last")[0]):
+        assert (row["count"], row["left_out"]) == (35, 5)
+        assert max(row["mae"], row["last_value_mae"]) < 0.5
+    assert stream.metric("live_skill", "CaO") == pytest.approx(row["skill"])
+
+    # The corrected assay is scored. The forecast that started from the slip still is not.
+    stream.post(sample(34, CaO=11.2))
+    (row,) = stream.get("accuracy", horizon=1)
+    assert (row["count"], row["left_out"]) == (36, 4)
+    assert row["last_value_mae"] < 0.5
 
 
 def test_a_forecast_issued_after_its_assay_was_known_never_counts(loaded):

@@ -121,7 +121,11 @@ def running(database):
 
 def test_a_post_of_tags_or_of_an_assay_reads_none_of_the_tags_earlier_readings(running, monkeypatch):
     (plant, moment), read, counts = running, assays.read, []
-    monkeypatch.setattr(assays, "read", lambda *given: [counts.append(len(each)) or each for each in read(*given)])
+
+    def counted(*given, **named):
+        return [counts.append(len(each)) or each for each in read(*given, **named)]
+
+    monkeypatch.setattr(assays, "read", counted)
     for step, values in enumerate([{"feed": 51}, {"CaO": 11, "feed": 52}, {"feed": 53}]):
         plant.post({moment + step: values})
     assert counts

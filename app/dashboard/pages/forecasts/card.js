@@ -7,30 +7,29 @@ import { ABSENT, chance, count, figure, percent, signed, writerFor } from "../..
 import { PlantClock, span } from "../../format/times.js";
 import { html, scroller, table, wrapped } from "../../parts/html.js";
 import { badge, gravest, levelOf, troubleNotices } from "../../parts/status.js";
-import { flagOf, lastAssayOf, limitsOf, sideOf } from "../../plant/assays.js";
-import { riskOnCard } from "../../plant/risk.js";
+import { asReported, flagOf, limitsOf, SIDES } from "../../plant/assays.js";
+import { riskOf } from "../../plant/risk.js";
 import { troublesOf } from "../../plant/stream.js";
 import { linkWithin } from "../../state/address.js";
 
-/** @import { Accuracy, Assay, Forecast, Stream } from "../../api/types.js" */
+/** @import { Accuracy, Assay, Forecast, LastAssay, Stream } from "../../api/types.js" */
 /** @import { Writer } from "../../format/numbers.js" */
 /** @import { Markup } from "../../parts/html.js" */
-/** @import { LastAssay } from "../../plant/assays.js" */
 /** @import { Address } from "../../state/address.js" */
 /** @import { Target } from "./load.js" */
-/** @typedef {Target & {last: LastAssay, clock: PlantClock, write: Writer}} AssayedTarget */
+/** @typedef {Target & {last: LastAssay & {flag: string | null}, clock: PlantClock, write: Writer}} AssayedTarget */
 
 const MOST_CAUSES = 3;
 const MOST_FLAGS = 20;
 
 /** @type {(stream: Stream, target: Target, address: Address) => Markup} */
 export function targetCard(stream, target, address) {
-  const { variable, forecasts, past } = target;
+  const { variable, past } = target;
   const clock = new PlantClock(stream);
   const troubles = troublesOf(stream, variable.name);
-  const risk = riskOnCard(stream, variable, forecasts, clock);
-  const level = gravest([risk.level, ...troubles.map(levelOf)]);
-  const last = lastAssayOf(forecasts[0], past?.assays);
+  const risk = riskOf(target, clock);
+  const last = lastAssayOf(target);
+  const level = gravest([risk.level, last?.side ? "alarm" : "calm", ...troubles.map(levelOf)]);
   const assayed = last && { ...target, last, clock, write: writerOf(target, last) };
   const modelLink = linkWithin(address, { view: "models", variable: variable.name });
   return html`
@@ -46,6 +45,15 @@ export function targetCard(stream, target, address) {
     </section>`;
 }
 
+/**
+ * One that only looks suspect still counts as the last. The list of assays tells its flag.
+ * @type {(target: Target) => AssayedTarget["last"] | null}
+ */
+function lastAssayOf({ outlook: { last_assay: last }, past }) {
+  const listed = past?.assays.findLast((assay) => assay.time === last?.time);
+  return last && { ...last, flag: listed ? flagOf(listed) : null };
+}
+
 /** @type {(target: Target, last: LastAssay) => Writer} */
 function writerOf({ variable, past }, last) {
   const sound = past?.assays.filter((assay) => !flagOf(assay)).map((assay) => assay.value) ?? [];
@@ -53,9 +61,9 @@ function writerOf({ variable, past }, last) {
 }
 
 /** @type {(target: AssayedTarget) => Markup} */
-function chart({ variable, past, ...rest }) {
-  if (!past) return null;
-  const subject = { ...past, ...rest, spec: variable };
+function chart({ variable, past, period, ...rest }) {
+  if (!past || !period) return null;
+  const subject = { ...past, ...rest, period, spec: variable };
   return h(Chart, { label: `Chart of ${variable.name}.`, figure: (look) => forecastFigure(subject, look) });
 }
 
@@ -63,27 +71,29 @@ function chart({ variable, past, ...rest }) {
 const bandOf = (row, write) => (row.lower == null ? ABSENT : `${write(row.lower)} to ${write(row.upper)}`);
 
 /**
- * The last assay, and the forecasts for the next slot and the farthest.
+ * The last assay, the forecast for the present slot or else the next, and the farthest. None is about the past.
  * @type {(target: AssayedTarget) => Markup}
  */
-function readings({ variable, forecasts, last, clock, write }) {
-  /** @type {(kind: string, time: string | null, value: Markup, remark: Markup) => Markup} */
-  const reading = (kind, time, value, remark) => html`
-    <div class=${kind}><dt>${clock.slot(time)}</dt><dd class="value">${value}</dd><dd class="note">${remark}</dd></div>`;
+function readings({ variable, coming, now, last, clock, write }) {
+  /** @type {(kind: string, when: string, value: Markup, remark: Markup) => Markup} */
+  const reading = (kind, when, value, remark) => html`
+    <div class=${kind}><dt>${when}</dt><dd class="value">${value}</dd><dd class="note">${remark}</dd></div>`;
 
   /** @type {(row: Forecast) => Markup} */
   function ahead(row) {
-    if (row.model == null) return reading("ahead", row.time, ABSENT, "no model yet");
+    const when = row.time === now ? `Now, ${clock.slot(now)}` : clock.slot(row.time);
+    if (row.model == null) return reading("ahead", when, ABSENT, "no model yet");
     const band = row.lower == null ? "no band yet" : bandOf(row, write);
-    return reading("ahead", row.time, [!last.flag && arrow(row), write(row.value)], band);
+    return reading("ahead", when, [!last.flag && arrow(row), write(row.value)], band);
   }
 
-  const side = sideOf(last.value, variable);
-  const verdict = side ? badge("alarm", `${side} spec`) : "last assay";
+  const verdict = last.side ? badge("alarm", `${SIDES[last.side]} spec`) : "last assay";
+  const remark = last.flag ? badge("caution", last.flag) : verdict;
   return html`
     <dl class="readings">
-      ${reading("last", last.time, write(last.value), last.flag ? badge("caution", last.flag) : verdict)}
-      ${forecasts.filter((_, place) => place === 0 || place === forecasts.length - 1).map(ahead)}
+      ${reading("last", clock.slot(last.time), asReported(last, variable), remark)}
+      ${coming.filter((_, place) => place === 0 || place === coming.length - 1).map(ahead)}
+      ${!coming.length && reading("ahead", "Now", ABSENT, "no recent assay or tags")}
     </dl>`;
 }
 
@@ -101,11 +111,13 @@ function arrow({ value, last_value: last, lower, upper }) {
 /** @type {(scores: Accuracy | undefined, clock: PlantClock) => Markup} */
 function trustIn(scores, clock) {
   if (!scores?.count) return "No forecast in this period has met its assay yet.";
-  const { source, mae, skill, horizon } = scores;
+  const { source, mae, skill, horizon, tentative, left_out: leftOut } = scores;
   const kind = source === "live" ? "Live error" : "Held-out error (not live)";
-  const against = skill != null && `, ${percent(Math.abs(skill))} ${skill < 0 ? "more" : "less"} than the last assay’s`;
-  const size = `(n\u00a0=\u00a0${scores.count})`;
-  return html`<b>${kind} ${figure(mae, 2)}</b> at ${span(horizon * clock.interval)}${against} ${size}`;
+  const when = horizon == null ? "just before each assay" : `at ${span(horizon * clock.interval)}`;
+  const compared =
+    skill != null && `, ${percent(Math.abs(skill))} ${skill < 0 ? "more" : "less"} than the last assay’s`;
+  const size = `n\u00a0=\u00a0${scores.count}${source === "live" && leftOut ? `, and ${leftOut} left out` : ""}`;
+  return html`<b>${kind} ${figure(mae, 2)}</b> ${when}${tentative ? ", too few to judge by" : compared} (${size})`;
 }
 
 /** @type {(target: AssayedTarget, modelLink: string) => Markup} */
@@ -121,7 +133,7 @@ function numbersAndCauses(target, modelLink) {
 }
 
 /** @type {(target: AssayedTarget) => Markup} */
-function forecastTable({ variable, forecasts, clock, write }) {
+function forecastTable({ variable, forecasts, coming, clock, write }) {
   /** @type {(row: Forecast) => Markup} */
   const causes = (row) =>
     Object.entries(row.contributions ?? {})
@@ -133,7 +145,7 @@ function forecastTable({ variable, forecasts, clock, write }) {
   return table(
     ["Time", "Forecast", `${percent(forecasts[0]?.level)} band`, "Off spec", "Moved most by"],
     forecasts.map((row) => [
-      clock.slot(row.time),
+      coming.includes(row) ? clock.slot(row.time) : html`<span class="note">${clock.slot(row.time)}, past</span>`,
       write(row.value),
       bandOf(row, write),
       chance(row.p_off_spec),

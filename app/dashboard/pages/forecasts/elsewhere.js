@@ -4,8 +4,8 @@ import { count } from "../../format/numbers.js";
 import { PlantClock } from "../../format/times.js";
 import { html } from "../../parts/html.js";
 import { byGravity, gravest, levelOf, needsAttention, notice, statusWords } from "../../parts/status.js";
-import { lastAssayOf, sideOf } from "../../plant/assays.js";
-import { riskOnCard } from "../../plant/risk.js";
+import { SIDES } from "../../plant/assays.js";
+import { riskOf } from "../../plant/risk.js";
 import { troublesOf } from "../../plant/stream.js";
 import { linkWithin } from "../../state/address.js";
 
@@ -42,13 +42,12 @@ export function troubleElsewhere({ stream, elsewhere }, address) {
  * A target's risk, last assay and troubles, where they need attention.
  * @type {(stream: Stream, target: Target) => Concern}
  */
-function concernAbout(stream, { variable, forecasts }) {
-  const last = lastAssayOf(forecasts[0]);
-  const side = last && sideOf(last.value, variable);
+function concernAbout(stream, { variable, outlook }) {
+  const side = outlook.last_assay?.side;
   /** @type {Concern[]} */
   const concerns = [
-    riskOnCard(stream, variable, forecasts, new PlantClock(stream)),
-    { level: side ? "alarm" : "calm", words: `Last assay ${side} spec` },
+    riskOf({ variable, outlook }, new PlantClock(stream)),
+    { level: side ? "alarm" : "calm", words: `Last assay ${side && SIDES[side]} spec` },
     ...troublesOf(stream, variable.name).map((trouble) => ({ level: levelOf(trouble), words: statusWords(trouble) })),
   ];
   const shown = concerns.filter(({ level }) => needsAttention(level));

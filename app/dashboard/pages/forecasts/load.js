@@ -6,16 +6,18 @@ import { percent } from "../../format/numbers.js";
 import { PlantClock, span } from "../../format/times.js";
 import { chosen } from "../../parts/choice.js";
 import { periodChoice } from "../../parts/heading.js";
-import { outageIn, periodAround, periodQuery, targetsOf } from "../../plant/stream.js";
+import { courseOf } from "../../plant/forecasts.js";
+import { outageIn, periodAround, periodQuery, targetsOf, usualGap } from "../../plant/stream.js";
 
-/** @import { Accuracy, Assay, Forecast, PastForecast, Stream, Variable } from "../../api/types.js" */
+/** @import { Accuracy, Assay, Outlook, PastForecast, Stream, Variable } from "../../api/types.js" */
 /** @import { Choice } from "../../parts/choice.js" */
+/** @import { Course } from "../../plant/forecasts.js" */
 /** @import { Period } from "../../plant/stream.js" */
 /** @import { Address } from "../../state/address.js" */
 
 /**
- * @typedef {{period: Period, assays: Assay[], record: PastForecast[], accuracy?: Accuracy}} Past
- * @typedef {{variable: Variable, forecasts: Forecast[], past?: Past}} Target
+ * @typedef {{assays: Assay[], record: PastForecast[], accuracy?: Accuracy}} Past
+ * @typedef {Course & {variable: Variable, outlook: Outlook, period: Period | null, past?: Past}} Target
  *
  * @typedef {object} Forecasts
  * @property {Stream} stream
@@ -26,6 +28,7 @@ import { outageIn, periodAround, periodQuery, targetsOf } from "../../plant/stre
  */
 
 const TARGETS_A_PAGE = 12;
+const LAST = "last";
 const LEVELS = [0.5, 0.8, 0.9, 0.95];
 
 /** @type {(stream: Stream) => Record<"first" | "slots" | "ahead" | "level", Choice>} */
@@ -34,6 +37,8 @@ export function choicesFor(stream) {
   const total = targetsOf(stream).length;
   const firsts = Array.from({ length: Math.ceil(total / TARGETS_A_PAGE) }, (_, page) => page * TARGETS_A_PAGE);
   const horizons = Array.from({ length: stream.horizon }, (_, step) => step + 1);
+  /** @type {Choice["offered"]} */
+  const aheads = horizons.map((horizon) => [String(horizon), `${span(horizon * interval)} ahead`]);
   /** @type {(first: number) => string} */
   const pageName = (first) => `${first + 1}–${Math.min(first + TARGETS_A_PAGE, total)} of ${total}`;
   return {
@@ -42,7 +47,9 @@ export function choicesFor(stream) {
     ahead: {
       label: "Past forecasts",
       part: "ahead",
-      offered: horizons.map((horizon) => [String(horizon), `${span(horizon * interval)} ahead`]),
+      offered: [[LAST, "Just before each assay"], ...aheads],
+      // With a slow lab, no assay comes for the slot after the last.
+      usual: usualGap(stream) > interval ? LAST : "1",
     },
     level: { label: "Band", part: "level", offered: LEVELS.map((each) => [String(each), percent(each)]), usual: "0.9" },
   };
@@ -56,24 +63,26 @@ export async function loadForecasts({ name, address }, last) {
   const choices = choicesFor(stream);
   /** @type {(part: keyof typeof choices) => number} */
   const choice = (part) => Number(chosen(choices[part], address));
+  const ahead = chosen(choices.ahead, address);
 
-  const forecasts = await predict({ stream: name, level: choice("level"), explain: true });
-  const everyTarget = targetsOf(stream).map((variable, place) => ({
-    variable,
-    forecasts: forecasts.filter((row) => row.variable === variable.name),
-    first: place - (place % TARGETS_A_PAGE),
-  }));
+  const question = { stream: name, level: choice("level"), explain: true };
+  const [forecasts, fromNow] = await Promise.all([predict(question), predict({ ...question, from: "now" })]);
+  const everyTarget = targetsOf(stream).map((target, place) => {
+    const course = courseOf(target.variable.name, forecasts, fromNow);
+    const period = periodAround(course.forecasts, choice("slots"), stream);
+    return { ...target, ...course, period, first: place - (place % TARGETS_A_PAGE) };
+  });
   const targets = everyTarget.filter((target) => target.first === choice("first"));
   const elsewhere = everyTarget.filter((target) => target.first !== choice("first"));
 
   // The past is costly, so it is read again only when something changed.
   const sources = forecasts.map((row) => [row.variable, row.revision, row.model]);
-  const version = JSON.stringify([sources, choice("first"), choice("slots"), choice("ahead")]);
+  const version = JSON.stringify([sources, choice("first"), choice("slots"), ahead]);
   try {
     const pasts =
       last?.version === version
         ? last.targets.map((target) => target.past)
-        : await Promise.all(targets.map((target) => loadPast(stream, target, choice("slots"), choice("ahead"))));
+        : await Promise.all(targets.map((target) => loadPast(stream, target, ahead)));
     const withPasts = targets.map((target, place) => ({ ...target, past: pasts[place] }));
     return { stream, version, targets: withPasts, elsewhere, failure: outage };
   } catch (thrown) {
@@ -83,16 +92,16 @@ export async function loadForecasts({ name, address }, last) {
   }
 }
 
-/** @type {(stream: Stream, target: Target, slots: number, horizon: number) => Promise<Past | undefined>} */
-async function loadPast(stream, { variable, forecasts }, slots, horizon) {
-  const origin = forecasts[0]?.origin;
-  if (!origin) return undefined;
-  const period = periodAround(origin, slots, stream);
+/** @type {(stream: Stream, target: Target, ahead: string) => Promise<Past | undefined>} */
+async function loadPast(stream, { variable, period }, ahead) {
+  if (!period) return undefined;
   const query = { variable: variable.name, ...periodQuery(period) };
+  /** @type {{issued?: "last", horizon?: number}} */
+  const which = ahead === LAST ? { issued: LAST } : { horizon: Number(ahead) };
   const [assays, record, [accuracy]] = await Promise.all([
     listAssays(stream.name, query),
-    listPastForecasts(stream.name, { ...query, horizon }),
-    getAccuracy(stream.name, { ...query, horizon }),
+    listPastForecasts(stream.name, { ...query, ...which }),
+    getAccuracy(stream.name, { ...query, ...which }),
   ]);
-  return { period, assays, record, accuracy };
+  return { assays, record, accuracy };
 }

@@ -3,7 +3,8 @@
 import { getAccuracy, getStream, newestModels, predict } from "../../api/routes.js";
 import { chosen } from "../../parts/choice.js";
 import { periodChoice } from "../../parts/heading.js";
-import { outageIn, periodAround, periodQuery, targetsOf } from "../../plant/stream.js";
+import { courseOf } from "../../plant/forecasts.js";
+import { outageIn, periodAround, periodQuery } from "../../plant/stream.js";
 
 /** @import { Accuracy, Forecast, Model, Stream } from "../../api/types.js" */
 /** @import { Choice } from "../../parts/choice.js" */
@@ -13,9 +14,9 @@ import { outageIn, periodAround, periodQuery, targetsOf } from "../../plant/stre
  * @typedef {object} Models
  * @property {Stream} stream
  * @property {string} variable  Empty if the stream has no target.
- * @property {Forecast[]} forecasts
+ * @property {Forecast[]} forecasts  Those that are not past, if there are any.
  * @property {Model[]} models  One more than is listed, if there is one.
- * @property {Accuracy[]} scores
+ * @property {Accuracy[]} scores  By horizon, and then those of the estimates just before each assay.
  * @property {string} [version]  Of all that the models and the scores depend on.
  */
 
@@ -26,7 +27,7 @@ export const trainingsListed = (address) => Math.max(parseInt(address.trainings 
 
 /** @type {(stream: Stream) => Record<"variable" | "slots", Choice>} */
 export const choicesFor = (stream) => ({
-  variable: { label: "Target", part: "variable", offered: targetsOf(stream).map(({ name }) => [name, name]) },
+  variable: { label: "Target", part: "variable", offered: stream.outlook.map(({ variable }) => [variable, variable]) },
   slots: periodChoice(stream, 168),
 });
 
@@ -40,14 +41,18 @@ export async function loadModels({ name, address }, last) {
   const slots = Number(chosen(choices.slots, address));
   if (!variable) return { stream, variable, forecasts: [], models: [], scores: [] };
 
-  const forecasts = await predict({ stream: name, variable, explain: true });
+  const question = { stream: name, variable, explain: true };
+  const [fromOrigin, fromNow] = await Promise.all([predict(question), predict({ ...question, from: "now" })]);
+  const course = courseOf(variable, fromOrigin, fromNow);
+  const forecasts = course.coming.length ? course.coming : course.forecasts;
   const version = JSON.stringify([stream.revision, forecasts[0]?.model, variable, slots, trainingsListed(address)]);
   if (last?.version === version) return { ...last, stream, forecasts };
 
-  const origin = forecasts[0]?.origin;
-  const [models, scores] = await Promise.all([
+  const period = periodAround(course.forecasts, slots, stream);
+  const [models, byHorizon, ofLast] = await Promise.all([
     newestModels(name, { variable, limit: trainingsListed(address) + 1 }),
-    origin ? getAccuracy(name, { variable, ...periodQuery(periodAround(origin, slots, stream)) }) : [],
+    period ? getAccuracy(name, { variable, ...periodQuery(period) }) : [],
+    period ? getAccuracy(name, { variable, issued: "last", ...periodQuery(period) }) : [],
   ]);
-  return { stream, variable, forecasts, models, scores, version };
+  return { stream, variable, forecasts, models, scores: [...byHorizon, ...ofLast], version };
 }
