@@ -1,20 +1,16 @@
 """Arrays in, arrays out: training and forecasting, with no HTTP, SQL or clock."""
 
-from app.forecasting.auto.late_lab import MAX_LEAD
 from app.forecasting.history import History, Variable
 from app.forecasting.methods import METHODS
 from app.forecasting.model import Model, ModelSummary, UnreadableModel
-from app.forecasting.prediction import LOOKBACK_SLOTS, Forecast, forecast
+from app.forecasting.prediction import Forecast, forecast
 from app.forecasting.replaying import replay
-from app.forecasting.screening import SCREEN_SLOTS, suspects
-from app.forecasting.training import TRAINING_SLOTS, assays_needed, train
+from app.forecasting.screening.slips import SCREEN_SLOTS, suspects
+from app.forecasting.training import assays_needed, train, training_slots
 
 __all__ = [
-    "LOOKBACK_SLOTS",
-    "MAX_LEAD",
     "METHODS",
     "SCREEN_SLOTS",
-    "TRAINING_SLOTS",
     "Forecast",
     "History",
     "Model",
@@ -26,4 +22,5 @@ __all__ = [
     "replay",
     "suspects",
     "train",
+    "training_slots",
 ]

@@ -15,8 +15,8 @@ from app.forecasting.history import Flags, Floats
 from app.forecasting.lssvm import rbf_kernel, solve_dual
 from app.forecasting.published.exact_lssvm import PAPER_TUNING
 from app.forecasting.roughsets.decision_table import DecisionTable, equal_width_bins
-from app.forecasting.roughsets.dynamic_reducts import reduce
 from app.forecasting.roughsets.genetic import genetic_reduct
+from app.forecasting.roughsets.reducts import reduce
 
 
 class LSSVMRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
@@ -57,7 +57,7 @@ class _Reducer(SelectorMixin, BaseEstimator):  # type: ignore[misc]
 
 
 class DynamicReducer(_Reducer):
-    """Keeps the attributes that tell about a numeric decision, by dynamic approximate reducts.
+    """Keeps the attributes that tell about a numeric decision, by the evidence for their lower approximations.
 
     Rows are taken to be in time order. `caution` is added to what each attribute must gain, in nats.
     """
@@ -69,7 +69,9 @@ class DynamicReducer(_Reducer):
         table, decision = validate_data(self, X, y, dtype=np.float64, y_numeric=True)
         charges = np.full(table.shape[1], np.log(table.shape[1]) + self.caution)
         decisions = (decision - np.median(decision))[:, None]
-        self.support_ = reduce(table - np.median(table, axis=0), decisions, charges, np.empty((len(table), 0)))
+        centred = table - np.median(table, axis=0)
+        reduct = reduce(lambda numbers: centred[:, numbers], decisions, charges, known=np.empty((len(table), 0)))
+        self.support_ = np.isin(np.arange(table.shape[1]), reduct.kept)
         return self
 
 

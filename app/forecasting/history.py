@@ -77,6 +77,17 @@ class History:
             values[start - first : stop - first] = self.values[start - self.first_slot : stop - self.first_slot]
         return replace(self, first_slot=first, values=values)
 
+    def since(self, first: int) -> "History":
+        """A view without the slots before `first`."""
+        first = max(first, self.first_slot)
+        return replace(self, first_slot=first, values=self.values[first - self.first_slot :])
+
+    def since_first_value(self) -> "History":
+        return self.since(self.first_slot + int(np.isnan(self.values).all(axis=1).argmin()))
+
+    def until_last_value(self) -> "History":
+        return self.until(self.last_slot - int(np.isnan(self.values[::-1]).all(axis=1).argmin()))
+
     def until(self, last: int) -> "History":
         """A view without the slots after `last`."""
         return replace(self, values=self.values[: max(0, last - self.first_slot + 1)])

@@ -1,4 +1,4 @@
-"""The least-squares support vector forecaster: exact in the dual for few rows, on landmarks in the primal for many."""
+"""The least-squares support vector machine: in the dual for few rows, and in the primal for many."""
 
 from dataclasses import dataclass
 
@@ -7,14 +7,12 @@ import numpy as np
 from app.forecasting.history import Floats
 from app.forecasting.series import TINY
 
-SMALLEST_EIGENVALUE = 1e-9  # of the largest; below it, landmarks merely repeat each other
-
 PASSES = 4  # of reweighting; each costs a Gram matrix for every output
 HUBER_CORNER = 0.35  # residuals below this share of the mean one count as squares, so that no weight is infinite
 SMALLEST_RESIDUAL = 1e-4  # of the mean output, so that a perfect fit keeps some penalty
 OVERLAP_POWER = 0.7  # n overlapping rows count as n^0.3, since they share only part of their errors
 NOISE_VARIANCE = 2.0  # in squared mean absolute residuals, as for Laplace noise
-PRIOR_COEFFICIENTS = 0.15  # what a starting penalty counts as, so that it matters only while the evidence is thin
+PRIOR_COEFFICIENTS = 0.4  # what a starting penalty counts as, so that it matters only while the evidence is thin
 
 
 def squared_distances(a: Floats, b: Floats) -> Floats:
@@ -48,13 +46,6 @@ def leave_one_out(kernel: Floats, y: Floats, gammas: Floats) -> Floats:
     total = of_ones.sum(axis=1, keepdims=True)
     alpha = of_y - of_ones * of_y.sum(axis=1, keepdims=True) / total
     return np.asarray(alpha / (inverse @ (vectors**2).T - of_ones**2 / total))
-
-
-def landmark_basis(landmarks: Floats, width: float) -> Floats:
-    """B such that the features `rbf_kernel(x, landmarks) @ B` have the kernel as their inner product (Nyström)."""
-    eigenvalues, vectors = np.linalg.eigh(rbf_kernel(landmarks, landmarks, width))
-    keep = eigenvalues > SMALLEST_EIGENVALUE * eigenvalues[-1]
-    return np.asarray(vectors[:, keep] / np.sqrt(eigenvalues[keep]))
 
 
 @dataclass(frozen=True)
@@ -110,6 +101,12 @@ def solve_primal(
     return np.asarray(coefficients * output_sizes)
 
 
+def pooling(overlap: Floats) -> Floats:
+    """The weights with which each output averages the evidence of all: the more, the closer their overlaps."""
+    likeness = np.minimum(overlap[:, None] / overlap, overlap / overlap[:, None])
+    return np.asarray(likeness / likeness.sum(axis=1, keepdims=True))
+
+
 def _normal_equations(features: Floats, outputs: Floats, weights: Floats) -> tuple[Floats, Floats]:
     """XᵀWX as (outputs, features, features) and XᵀWy as (outputs, features, 1), each output with its own weights."""
     scaled = (features * roots[:, None] for roots in np.sqrt(weights).T)
@@ -126,8 +123,7 @@ class _EvidenceRule:
         )
         group_numbers = np.repeat(np.arange(len(groups)), widths)
         self._same_group = (group_numbers[:, None] == group_numbers).astype(np.float64)
-        likeness = np.minimum(overlap[:, None] / overlap, overlap / overlap[:, None])
-        self._pooling = likeness / likeness.sum(axis=1, keepdims=True)
+        self._pooling = pooling(overlap)
 
     def penalties(self, determined: Floats, coefficients: Floats) -> Floats:
         """All are (outputs, features). `determined` is how far, from 0 to 1, the data settle each coefficient."""

@@ -1,29 +1,39 @@
 """A trained model as plain data, and its stored form: named arrays and one JSON document."""
 
 import json
+import math
 import zlib
 from dataclasses import dataclass, fields, is_dataclass
+from functools import cached_property
+from itertools import compress
 from typing import Any
 
 import numpy as np
 import safetensors.numpy
 from numpy.typing import NDArray
 
-from app.forecasting.auto.attributes import Attribute, Scales, Transform
-from app.forecasting.auto.delay_embedding import DelayEmbedding
+from app.forecasting.auto.changes.attributes import Attribute, Scales, Transform
+from app.forecasting.auto.changes.delay_embedding import DelayEmbedding
+from app.forecasting.auto.changes.forecaster import ChangeForecaster
+from app.forecasting.auto.changes.input_features import InputFeatures
+from app.forecasting.auto.changes.own_past import OwnPast
 from app.forecasting.auto.forecaster import AutoForecaster
-from app.forecasting.auto.input_features import InputFeatures
-from app.forecasting.auto.late_lab import LateLab
-from app.forecasting.auto.own_past import OwnPast
-from app.forecasting.auto.rbf_term import RbfTerm
+from app.forecasting.auto.levels.kernel import Kernel, Settings
+from app.forecasting.auto.levels.soft_sensor import Response, SoftSensor
+from app.forecasting.auto.levels.tags import TagAttributes, TagScales
 from app.forecasting.auto.target_scale import TargetScale
+from app.forecasting.calibration.blend import Blend
+from app.forecasting.calibration.track_record import TrackRecord
+from app.forecasting.forecaster import ErrorGrowth, Forecaster, Influence, Steps
 from app.forecasting.history import Flags, Floats, Integers
-from app.forecasting.methods import Forecaster
 from app.forecasting.published.exact_lssvm import ExactLSSVM
 from app.forecasting.scores import HeldOutScores
 
 # Raise this in any release that changes a stored field or its meaning. Models of another format are trained again.
 FORMAT = 2
+
+SHORTEST_LOOKBACK, LOOKBACK_ASSAYS = 400, 100  # slots; or for a slower lab, the slots of so many assays
+YOUNG_ASSAYS, YOUNG_GROWTH = 36, 1 / 3  # a model of fewer is trained again each time they grow by this share
 
 Arrays = dict[str, NDArray[Any]]
 
@@ -33,32 +43,10 @@ class UnreadableModel(ValueError):
 
 
 @dataclass(frozen=True)
-class HeldOutForecasts:
-    """Assays in time order, with the forecast made from each by a forecaster that had seen none after it."""
-
-    slots: Integers
-    assays: Floats
-    unit: float
-    # (1 + leads, assays, horizon) in `unit`s: with every input dead, then at each lead. Three digits do for an error.
-    changes: NDArray[np.float16]
-
-    @staticmethod
-    def of(slots: Integers, assays: Floats, forecasts: Floats) -> "HeldOutForecasts":
-        changes = forecasts - assays[:, None]
-        unit = float(np.abs(changes).max()) / 2**15 or 1.0  # a 16-bit float ends just short of 2¹⁶
-        return HeldOutForecasts(slots, assays, unit, (changes / unit).astype(np.float16))
-
-    def forecasts(self, lead: int = 0, dead_share: float = 0.0) -> Floats:
-        """The forecasts that saw `lead` further slots of the tags, while inputs of this much importance were dead."""
-        without_inputs, with_inputs = self.changes[[0, min(1 + lead, len(self.changes) - 1)]].astype(np.float64)
-        changes = with_inputs + dead_share * (without_inputs - with_inputs)
-        return np.asarray(self.assays[:, None] + self.unit * changes)
-
-
-@dataclass(frozen=True)
 class VariableProfiles:
     """What training saw of each variable that the model reads."""
 
+    is_tag: Flags
     zero_is_shutdown: Flags
     gaps: Integers  # the usual slots between values
     lowest: Floats
@@ -68,7 +56,7 @@ class VariableProfiles:
 @dataclass(frozen=True)
 class KeptLag:
     variable: str
-    lag: int  # slots before the origin; negative for a tag that is read after it
+    lag: int  # slots before the origin; in a summary of release 0.1.0, negative for a tag that was read after it
 
 
 @dataclass(frozen=True)
@@ -79,6 +67,7 @@ class ModelSummary:
     candidates: int  # the attributes on offer
     inputs: tuple[KeptLag, ...]
     scores: tuple[HeldOutScores, ...]
+    influences: tuple[Influence, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -86,10 +75,13 @@ class Model:
     """A forecaster of one target, with all else that a forecast needs from training."""
 
     forecaster: Forecaster
+    horizon: int
     rows: int  # the assays trained on
+    trained_until: int  # the slot of the newest
     profiles: VariableProfiles
-    time_tolerance: Integers  # for each step ahead; see `series.needed_time_tolerance`
-    held_out: HeldOutForecasts
+    blend: Blend
+    guarded: bool
+    held_out: TrackRecord
     scores: tuple[HeldOutScores, ...]
 
     @property
@@ -102,12 +94,31 @@ class Model:
         return self.reads[0]
 
     @property
-    def horizon(self) -> int:
-        return len(self.time_tolerance)
+    def tags(self) -> tuple[str, ...]:
+        """The variables that also count after the origin, while the lab is late."""
+        return tuple(compress(self.reads, self.profiles.is_tag)) if self.forecaster.error_growth else ()
+
+    @cached_property
+    def matters(self) -> Flags:
+        """Which of `reads` were chosen for what they tell. The others are read only because they are at hand."""
+        return np.isin(self.reads, [variable for variable, _ in self.forecaster.kept_lags])
+
+    @property
+    def lookback(self) -> int:
+        """The slots up to the origin that a forecast reads, so that its cost is flat."""
+        return max(SHORTEST_LOOKBACK, LOOKBACK_ASSAYS * self.blend.steps.gap)
+
+    @property
+    def outgrown_after(self) -> int | None:
+        """The new assays after which a young model is trained again, whatever the schedule."""
+        return math.ceil(YOUNG_GROWTH * self.rows) if self.rows < YOUNG_ASSAYS else None
+
+    def is_outgrown(self, assay_slots: Integers) -> bool:
+        return self.outgrown_after is not None and (assay_slots > self.trained_until).sum() >= self.outgrown_after
 
     def summary(self) -> ModelSummary:
         inputs = tuple(KeptLag(variable, lag) for variable, lag in self.forecaster.kept_lags)
-        return ModelSummary(self.rows, self.forecaster.candidates, inputs, self.scores)
+        return ModelSummary(self.rows, self.forecaster.candidates, inputs, self.scores, self.forecaster.influences)
 
     def to_bytes(self) -> bytes:
         arrays: Arrays = {}
@@ -135,8 +146,10 @@ class Model:
 _PARTS = {
     part.__name__: part
     for part in (
-        *(Model, HeldOutForecasts, HeldOutScores, VariableProfiles),
-        *(AutoForecaster, TargetScale, OwnPast, Scales, InputFeatures, RbfTerm, LateLab, DelayEmbedding),
+        *(Model, Blend, TrackRecord, HeldOutScores, VariableProfiles, Steps, ErrorGrowth, Influence),
+        *(AutoForecaster, TargetScale),
+        *(ChangeForecaster, OwnPast, Scales, InputFeatures, DelayEmbedding),
+        *(SoftSensor, TagScales, TagAttributes, Response, Kernel, Settings),
         ExactLSSVM,
     )
 }

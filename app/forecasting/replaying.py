@@ -33,7 +33,8 @@ def replay(
         if retrain:
             new_slots = 0
         for name in targets:
-            if (retrain or name not in models) and not assays_needed(known, name, horizon, method):
+            outgrown = name not in models or models[name].is_outgrown(known.first_slot + known.measured(name))
+            if (retrain or outgrown) and not assays_needed(known, name, horizon, method):
                 models[name] = train(known, name, horizon, method, bins)
         if lab_delay:
             known = history.between(history.first_slot, slot + lab_delay)

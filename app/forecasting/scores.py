@@ -10,8 +10,7 @@ from app.forecasting.history import Floats
 JUDGED_ORIGINS = 100
 SMALLEST_LOSS = 0.1  # of the rival's error; less is not worth a warning
 STANDARD_ERRORS = 3
-LONGEST_BLOCK = 8  # origins, so that a long horizon still leaves a dozen blocks
-FEWEST_BLOCKS = 6  # to estimate a standard error from
+FEWEST_JUDGED = 30  # to estimate a standard error from
 
 
 @dataclass(frozen=True)
@@ -86,16 +85,13 @@ def coverage(actual: Floats, lower: Floats, upper: Floats) -> float | None:
 
 
 def clearly_worse(errors: Floats, rival_errors: Floats) -> bool:
-    """Whether the newest (origins, horizon) errors exceed a rival's by enough to matter, and by more than chance."""
+    """Whether the newest errors exceed a rival's by enough to matter, and by more than chance. NaN is left out."""
     ours, theirs = np.abs(errors[-JUDGED_ORIGINS:]), np.abs(rival_errors[-JUDGED_ORIGINS:])
-    excess = np.nansum(ours - theirs, axis=1)
-    # Forecasts from neighbouring origins overlap, so only sums over blocks of them are about independent.
-    length = min(errors.shape[1], LONGEST_BLOCK)
-    blocks = excess[len(excess) % length :].reshape(-1, length).sum(axis=1)
-    if len(blocks) < FEWEST_BLOCKS:
+    excess = (ours - theirs)[~np.isnan(ours - theirs)]
+    if len(excess) < FEWEST_JUDGED:
         return False
-    by_chance = STANDARD_ERRORS * blocks.std(ddof=1) * np.sqrt(len(blocks))
-    return bool(blocks.sum() > max(SMALLEST_LOSS * np.nansum(theirs), by_chance))
+    by_chance = STANDARD_ERRORS * excess.std(ddof=1) * np.sqrt(len(excess))
+    return bool(excess.sum() > max(SMALLEST_LOSS * np.nansum(theirs), by_chance))
 
 
 def _rms(errors: Floats) -> float:

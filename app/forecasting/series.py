@@ -13,23 +13,20 @@ LARGEST_SIZE = 5.0  # typical sizes, so that one wild value cannot rule a fit
 # The weight of the newest value in three running means, which remember about 2, 7 and 25 values.
 FAST_RATE, MEDIUM_RATE, SLOW_RATE = 0.5, 0.15, 0.04
 
+GAP_VALUES = 100  # the newest, as a lab may change its schedule
 DEAD_AFTER_GAPS = 4  # a variable may miss a few samples before it counts as dead
 
 SKEW_QUANTILES = np.array([0.05, 0.5, 0.95])  # short of the extremes, so that a few upsets are not a skew
 SMALLEST_SKEW = 1.3  # the upper tail over the lower; a symmetric sample strays a little from 1 by chance
 
-# A step ahead can be learned from its own assays when it has this many, and at this share of the origins.
-FEWEST_PAIRS, SMALLEST_PAIR_SHARE = 8, 0.3
+LEVEL_VALUES = 9  # their median still gives a series' level after an upset of four values
+UPSET_QUANTILE = 0.998  # nearly the largest, so that one wild value in 500 does not count
+SMALLEST_UPSET = 2  # in mean changes between values, for a smooth series that has no passing upsets
 
 
 def usual_gap(rows: Integers) -> int:
-    """The median number of slots between a variable's values."""
-    return int(np.median(np.diff(rows))) if len(rows) > 1 else 1
-
-
-def longest_silences(values: Floats) -> Integers:
-    """For each column of a (slots, variables) table, the slots without a value after which it counts as dead."""
-    return np.array([DEAD_AFTER_GAPS * usual_gap(np.flatnonzero(~np.isnan(column))) for column in values.T])
+    """The median number of slots between a variable's newest values."""
+    return int(np.median(np.diff(rows[-GAP_VALUES:]))) if len(rows) > 1 else 1
 
 
 def ages(values: Floats) -> Integers:
@@ -85,24 +82,16 @@ def lagged(values: Floats, rows: Integers, columns: Integers, lags: Integers) ->
     return np.where(inside, values[np.clip(source, 0, len(values) - 1), columns], np.nan)
 
 
-def outcomes(slots: Integers, assays: Floats, horizon: int, time_tolerance: Integers | int = 0) -> Floats:
-    """For each assay and each step ahead, the assay taken then or up to `time_tolerance` slots later, else NaN.
-
-    Only measured values are ever returned, so a filled gap cannot become a training target.
-    """
-    due = slots[:, None] + np.arange(1, horizon + 1)
-    found = np.minimum(np.searchsorted(slots, due.T).T, len(slots) - 1)  # sorted keys are searched faster
-    late = slots[found] - due
-    return np.where((late >= 0) & (late <= time_tolerance), assays[found], np.nan)
+def level_before(values: Floats, positions: Integers | None = None) -> Floats:
+    """The median of the `LEVEL_VALUES` values before each position."""
+    positions = np.arange(len(values)) if positions is None else positions
+    return row_medians(values[np.maximum(positions[:, None] - np.arange(1, LEVEL_VALUES + 1), 0)])
 
 
-def needed_time_tolerance(slots: Integers, horizon: int) -> Integers:
-    """How many slots later than each step ahead an assay may be taken and still stand for it.
-
-    Zero wherever assays are often that far apart. A target assayed every fourth slot never shows what happens
-    after one, so that step learns from the next assay, if it comes within two usual gaps.
-    """
-    pairs = (~np.isnan(outcomes(slots, np.zeros(len(slots)), horizon))).sum(axis=0)
-    possible = (slots[:, None] + np.arange(1, horizon + 1) <= slots[-1]).sum(axis=0)
-    often_assayed = pairs >= np.maximum(SMALLEST_PAIR_SHARE * possible, FEWEST_PAIRS)
-    return np.where(often_assayed, 0, 2 * usual_gap(slots) - 1)
+def largest_upset(values: Floats) -> float:
+    """About the furthest that a value stood out from those on both sides of it. A lasting step does not count."""
+    before, after = level_before(values), level_before(values[::-1])[::-1]
+    upsets = np.minimum(np.abs(values - before), np.abs(values - after))
+    changes = np.abs(np.diff(values))
+    usual_change = float(np.minimum(changes, np.quantile(changes, 0.95)).mean()) if len(changes) else 0.0
+    return max(float(np.quantile(upsets, UPSET_QUANTILE)), SMALLEST_UPSET * usual_change)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from app.forecasting import TRAINING_SLOTS, History, Model, assays_needed, replay
+from app.forecasting import History, Model, assays_needed, replay, training_slots
 from app.forecasting.grid import Ints
 from app.forecasting.history import Floats
 from app.forecasting.scores import Scores, score
@@ -143,7 +143,8 @@ def _history(settings: StreamSettings, columns: Mapping[str, gridding.Slotted], 
     if not len(slots):
         raise refuse_field("invalid", "file", "Every value is bad or impossible.", "Check min and max in the settings.")
     # A training window ends at its target's last assay, which may itself be a window before the start.
-    first, last = int(slots[slots > min(start, slots.max()) - 2 * TRAINING_SLOTS].min()), int(slots.max())
+    window = max(training_slots(its[its <= start], len(columns)) for its, _ in columns.values())
+    first, last = int(slots[slots > min(start, slots.max()) - 2 * window].min()), int(slots.max())
     if (last - first + 1) * len(columns) > MAX_CELLS:
         since, until = (iso(settings.grid.time(slot)) for slot in (first, last))
         message = f"{len(columns)} variables from {since} to {until} make a grid of over {MAX_CELLS:,} values."

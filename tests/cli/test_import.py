@@ -24,7 +24,10 @@ def test_import_declares_loads_and_repeats_without_change(api, tmp_path):
     first = api.site.run(*command)
     assert "21 stored" in first.stdout
     assert all(said in first.stderr for said in ("interval: PT8H", "anchor: 06:00", "Not used: Prüfer"))
-    assert ok(api.get("/predict?stream=shifts"))[0].items() >= {"time": "2026-03-20T05:00:00Z", "value": 19.25}.items()
+    assert (
+        ok(api.get("/predict?stream=shifts"))[0].items()
+        >= {"time": "2026-03-20T05:00:00Z", "last_value": 19.25}.items()
+    )
     assert "Revision 2: 0 stored, 21 unchanged" in api.site.run(*command).stdout
 
     other = api.site.run(*command, "--horizon", 3, check=False)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from app.forecasting import History, Variable, replay, train
+from app.forecasting import History, Variable, forecast, replay, train
 
 FIRST_SLOT = 480_000
 
@@ -59,11 +59,12 @@ def trial(history, start, horizon=2, method="auto", retrain_after=10_000, **opti
     return _beside_assays(history, rows, np.array([issued.values for issued in forecasts]), forecasts)
 
 
-def quick_trial(history, start, horizon):
-    """The values of a `trial` of a clean history, made in one call. It gives no `forecasts`, but suits many seeds."""
-    forecaster = train(history.until(FIRST_SLOT + start), "y", horizon, "auto").forecaster
-    rows = np.arange(start, len(history.values))
-    return _beside_assays(history, rows, forecaster.predict(history, rows)[0], forecasts=[])
+def quick_trial(history, start, horizon, every=4):
+    """A `trial` of one model at some of the origins, which suits many seeds."""
+    model = train(history.until(FIRST_SLOT + start), "y", horizon, "auto")
+    rows = np.arange(start, len(history.values), every)
+    forecasts = [forecast(model, history.until(FIRST_SLOT + row)) for row in rows]
+    return _beside_assays(history, rows, np.array([issued.values for issued in forecasts]), forecasts)
 
 
 def _beside_assays(history, rows, values, forecasts):

@@ -8,7 +8,7 @@ from sklearn.utils.estimator_checks import check_estimator
 
 from app.forecasting import forecast, train
 from app.forecasting.estimators import LSSVMRegressor
-from app.forecasting.lssvm import FeatureGroup, landmark_basis, leave_one_out, rbf_kernel, solve_dual, solve_primal
+from app.forecasting.lssvm import FeatureGroup, leave_one_out, rbf_kernel, solve_dual, solve_primal
 from tests.forecasting.plants import driven_plant, history_of
 
 
@@ -36,12 +36,6 @@ def test_leave_one_out_errors_equal_those_of_refitting(table):
     fits = [[LSSVMRegressor(2, gamma).fit(np.delete(x, i, 0), np.delete(y, i)) for i in range(40)] for gamma in gammas]
     slow = [[y[i] - fit.predict(x[[i]])[0] for i, fit in enumerate(row)] for row in fits]
     assert leave_one_out(rbf_kernel(x, x, 2), y, gammas) == pytest.approx(np.array(slow), abs=1e-9)
-
-
-def test_landmark_features_give_the_kernel_when_every_row_is_a_landmark(table):
-    x, _ = table
-    features = rbf_kernel(x, x, 2) @ landmark_basis(x, 2)
-    assert features @ features.T == pytest.approx(rbf_kernel(x, x, 2), abs=1e-7)
 
 
 def test_the_weighted_fit_is_close_to_the_least_absolute_error_despite_wild_values():

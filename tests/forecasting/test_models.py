@@ -9,16 +9,14 @@ import numpy as np
 import pytest
 
 from app.forecasting import (
-    LOOKBACK_SLOTS,
-    MAX_LEAD,
     METHODS,
-    TRAINING_SLOTS,
     Model,
     UnreadableModel,
     assays_needed,
     forecast,
     replay,
     train,
+    training_slots,
 )
 from app.forecasting.model import FORMAT
 from app.forecasting.simulator import ikeda
@@ -59,7 +57,7 @@ def test_a_model_of_a_chaotic_plant_survives_storage():
     points = ikeda(300, 0)
     history = history_of(points[:, 0], imaginary=points[:, 1])
     trained = train(history, "y", 3, "auto")
-    assert trained.forecaster.delay_embedding
+    assert trained.forecaster.changes.delay_embedding
     assert np.array_equal(
         forecast(Model.from_bytes(trained.to_bytes()), history).values, forecast(trained, history).values
     )
@@ -85,17 +83,17 @@ def test_a_model_that_is_cut_short_or_has_one_bit_flipped_is_refused(model):
 
 def test_a_summary_keeps_the_json_that_is_stored(model):
     stored = json.loads(json.dumps(asdict(model.summary()), allow_nan=False))
-    assert list(stored) == ["rows", "candidates", "inputs", "scores"]
+    assert list(stored) == ["rows", "candidates", "inputs", "scores", "influences"]
     assert stored["inputs"][0] == {"variable": "y", "lag": 0}
     assert " ".join(stored["scores"][0]) == "horizon count mae rmse bias coverage last_value_mae last_value_rmse"
 
 
 def test_training_reads_only_its_window():
-    y, feed = driven_plant(0, TRAINING_SLOTS + 500)
-    y[np.arange(len(y)) % 40 > 0] = np.nan
+    y, feed = driven_plant(0, 9300)
+    y[500:-100] = np.nan
     history = history_of(y, feed=feed)
     origin = history.origin("y")
-    window = history.between(origin - TRAINING_SLOTS + 1, origin)
+    window = history.between(origin - training_slots(history.measured("y"), variables=2) + 1, origin)
     assert train(history, "y", 2, "auto").to_bytes() == train(window, "y", 2, "auto").to_bytes()
 
 
@@ -108,7 +106,7 @@ def test_a_forecast_reads_only_its_window_and_its_variables_in_any_order(plant, 
     late = replace(plant, values=plant.values.copy())
     late.values[680:, 0] = np.nan
     origin = late.origin("y")
-    window = late.between(origin - LOOKBACK_SLOTS + 1, origin + MAX_LEAD).select(model.reads[::-1])
+    window = late.between(origin - model.lookback + 1, origin + model.horizon).select(model.reads[::-1])
     before = window.values.copy()
 
     assert np.array_equal(numbers(forecast(model, late)), numbers(forecast(model, window)))
@@ -133,13 +131,13 @@ def test_held_out_forecasts_saw_nothing_after_their_origins(plant, model):
     held_out = train(changed.until(FIRST_SLOT + 650), "y", 4, "auto").held_out
     earlier = held_out.slots < FIRST_SLOT + 600
     assert earlier.sum() > 300
-    assert held_out.forecasts()[earlier] == pytest.approx(model.held_out.forecasts()[earlier], abs=1e-6)
+    assert held_out.blind[earlier] == pytest.approx(model.held_out.blind[earlier], abs=1e-6)
 
 
 def test_scores_compare_the_held_out_forecasts_with_the_assays(plant, model):
     rows = model.held_out.slots - FIRST_SLOT
     y = np.append(plant.column("y")[:651], [np.nan] * 2)
-    errors = model.held_out.forecasts()[:, 1] - y[rows + 2]
+    errors = y[rows] + model.held_out.blind[:, 1] - y[rows + 2]
     score = model.summary().scores[1]
 
     assert (score.horizon, score.count) == (2, (~np.isnan(errors)).sum())
@@ -171,9 +169,9 @@ def test_a_constant_series_forecasts_its_constant(method, constant):
 
 @pytest.mark.parametrize("method", ["auto", "auto-all", "paper", "wilks"])
 @pytest.mark.parametrize("gap", [1, 24])
-def test_a_first_model_needs_36_assays_whatever_the_other_variables_do(method, gap):
+def test_a_first_model_needs_12_assays_whatever_the_other_variables_do(method, gap):
     random = np.random.default_rng(0)
-    slots = np.arange(35 * gap + 1)
+    slots = np.arange(11 * gap + 1)
     y = np.where(slots % gap, np.nan, 11 + random.random(len(slots)))
     history = history_of(
         y,
@@ -185,19 +183,19 @@ def test_a_first_model_needs_36_assays_whatever_the_other_variables_do(method, g
     )
     early = history.until(history.last_slot - 1)
 
-    assert [assays_needed(known, "y", 8, method) for known in (history.until(0), early, history)] == [36, 1, 0]
-    with pytest.raises(ValueError, match="has 35 assays"):
+    assert [assays_needed(known, "y", 8, method) for known in (history.until(0), early, history)] == [12, 1, 0]
+    with pytest.raises(ValueError, match="has 11 assays"):
         train(early, "y", 8, method)
     issued = forecast(train(history, "y", 8, method), history)
     assert np.abs(issued.values - 11.5).max() < 2
     assert np.isfinite(issued.interval()).all()
 
 
-def test_a_horizon_longer_than_the_history_has_values_but_no_interval():
+def test_a_horizon_longer_than_the_history_has_values_and_intervals():
     history = history_of(driven_plant(0, 60)[0])
     issued = forecast(train(history, "y", 168, "auto"), history)
     assert np.abs(issued.values - 11.2).max() < 2
-    assert np.isnan(issued.interval()[0][[0, -1]]).tolist() == [False, True]
+    assert 0.5 < np.ptp(issued.interval(), axis=0)[-1] < 3
 
 
 @pytest.mark.parametrize("seed", range(25))
@@ -247,9 +245,14 @@ def test_a_replay_trains_when_due_and_forecasts_each_new_assay():
     def seen(target):
         return [(issued.origin - FIRST_SLOT, model.rows) for model, issued in replayed if model.target == target]
 
-    # Slot 65 has no assay, so the twelfth new slot is 73. The sparse target has its 36th assay in slot 70.
+    # Slot 65 has no assay, so the twelfth new slot is 73.
     assert seen("y") == [(slot, 60 if slot < 73 else 72) for slot in range(59, 80) if slot not in (60, 65)]
-    assert seen("sparse") == [(70, 36), (72, 36), (74, 37), (76, 37), (78, 37)]
+    assert seen("sparse") == [(slot, 31 if slot < 73 else 37) for slot in range(60, 80, 2)]
+
+
+def test_a_young_model_is_trained_again_each_time_its_assays_grow_by_a_third():
+    replayed = replay(history_of(driven_plant(0, 80)[0]), FIRST_SLOT, horizon=1, method="auto", retrain_after=1000)
+    assert sorted({model.rows for model, _ in replayed}) == [12, 16, 22, 30, 40]
 
 
 @pytest.mark.parametrize("lab_delay", [0, 2])

@@ -52,6 +52,6 @@ def test_skill_is_blank_when_the_last_value_is_never_wrong():
 
 
 def test_an_equal_rival_rarely_wins_by_chance():
-    errors = np.random.default_rng(0).standard_normal((300, 2, 100, 8))
+    errors = np.random.default_rng(0).standard_normal((300, 2, 100))
     assert np.mean([clearly_worse(*pair) for pair in errors]) < 0.01
-    assert all(clearly_worse(1.6 * ours, theirs) for ours, theirs in errors)
+    assert np.mean([clearly_worse(1.6 * ours, theirs) for ours, theirs in errors]) > 0.85

@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from app.forecasting.series import carried_forward, lagged, needed_time_tolerance, outcomes, row_medians
+from app.forecasting.forecaster import Steps
+from app.forecasting.series import carried_forward, lagged, row_medians
 
 NAN = np.nan
 
@@ -13,15 +14,13 @@ def test_lags_follow_time_and_not_row_position():
 
 
 def test_a_gap_is_never_an_outcome():
-    found = outcomes(np.array([8, 9, 12]), np.array([1.0, 2.0, 3.0]), 3)
+    found = Steps(gap=1, count=3).outcomes(np.array([8, 9, 12]), np.array([1.0, 2.0, 3.0]))
     np.testing.assert_array_equal(found, [[2, NAN, NAN], [NAN, NAN, 3], [NAN, NAN, NAN]])
 
 
-def test_only_a_step_that_is_never_assayed_learns_from_the_next_assay():
-    slots = np.arange(0, 200, 4)
-    time_tolerance = needed_time_tolerance(slots, 8)
-    assert np.flatnonzero(time_tolerance == 0).tolist() == [3, 7]
-    assert outcomes(slots, slots.astype(float), 8, time_tolerance)[0].tolist() == [4, 4, 4, 4, 8, 8, 8, 8]
+def test_a_slow_labs_steps_learn_from_the_assays_within_half_a_gap_of_them():
+    slots = np.array([0, 470, 975, 1900])
+    np.testing.assert_array_equal(Steps(gap=480, count=4).outcomes(slots, slots * 1.0)[0], [470, 975, NAN, 1900])
 
 
 def test_a_gap_is_filled_only_from_the_past():

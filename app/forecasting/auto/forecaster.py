@@ -1,83 +1,61 @@
-"""A fitted `auto`, and how its parts combine into a forecast."""
+"""A fitted `auto`: its forms side by side."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from app.forecasting.auto.attributes import AttributeSeries, Scales
-from app.forecasting.auto.delay_embedding import DelayEmbedding
-from app.forecasting.auto.guards import WATCHED_ASSAYS, last_value_share, own_past_share
-from app.forecasting.auto.input_features import InputFeatures
-from app.forecasting.auto.late_lab import LateLab
-from app.forecasting.auto.own_past import OwnPast
-from app.forecasting.auto.rbf_term import RbfTerm
-from app.forecasting.history import Floats, History, Integers
-from app.forecasting.series import ages
+from app.forecasting.auto.changes.forecaster import ChangeForecaster
+from app.forecasting.auto.levels.soft_sensor import SoftSensor
+from app.forecasting.auto.rule_of_thumb import rule_of_thumb
+from app.forecasting.auto.target_scale import TargetScale
+from app.forecasting.forecaster import ErrorGrowth, Estimates, Influence, Queries, Steps
+from app.forecasting.history import Floats, History
 
 
 @dataclass(frozen=True)
 class AutoForecaster:
-    """Two LS-SVMs of the change from the last value: one on the target's own past, and the full one.
+    """A `Forecaster` of three forms, which `calibration.blend` weighs against each other."""
 
-    The fields without a comment are those of `methods.Forecaster`, or have a module of their own.
-    """
+    scale: TargetScale
+    steps: Steps
+    changes: ChangeForecaster
+    levels: SoftSensor
+    roughness: float  # how far the rule of thumb applies
 
     names: tuple[str, ...]
-    own_past: OwnPast
-    own_coefficients: Floats  # (own features, horizon)
-    scales: Scales
-    inputs: InputFeatures
-    full_coefficients: Floats  # (own features + input features, horizon)
-    rbf_term: RbfTerm
-    late_lab: LateLab | None
-    delay_embedding: DelayEmbedding | None
-    disagreement: float  # the mean squared difference between the two LS-SVMs, one step ahead, in training
-    longest_silences: Integers  # for each variable, the slots without a value after which it is dead
     importance: Floats
+    error_growth: ErrorGrowth
     candidates: int
     kept_lags: tuple[tuple[str, int], ...]
+    influences: tuple[Influence, ...]
 
-    @property
-    def tags(self) -> tuple[str, ...]:
-        return self.late_lab.tags if self.late_lab else ()
+    def predict(self, history: History, queries: Queries) -> Estimates:
+        origins, which, horizons = queries
+        target = self.scale.to_working(history.column(self.names[0]))
+        own_past, changes = self.changes.predict(history, origins)
 
-    def predict(self, history: History, rows: Integers, without: str | None = None) -> Floats:
-        """See `methods.Forecaster.predict`."""
-        history = history.select(self.names)
-        # The guards judge by the newest errors, so the origins just before `rows` are forecast too.
-        assayed = history.measured(self.names[0])
-        origins = np.append(assayed[assayed < rows[0]][-WATCHED_ASSAYS:], rows)
+        # Changes are learned for whole steps only. Between those, they keep their distance from the soft sensor.
+        off_step = (horizons % self.steps.gap > 0) | (horizons > self.steps.horizons[-1])
+        uneven = np.unique(which[off_step])
+        with_steps = Queries(
+            origins,
+            np.append(which, uneven.repeat(self.steps.count)),
+            np.append(horizons, np.tile(self.steps.horizons, len(uneven))),
+        )
+        levels, with_news = self.levels.estimate(history, target, with_steps)
+        levels, at_steps = np.split(levels, [len(which)])
+        distances = np.zeros_like(changes)
+        distances[uneven] = changes[uneven] - at_steps.reshape(-1, self.steps.count)
+        changes = np.where(
+            off_step, levels + self.steps.at(distances[which], horizons), self.steps.at(changes[which], horizons)
+        )
 
-        last, own_changes, full_changes = self._unguarded(history, origins, without)
-        changes = self._guarded(history, origins, last, own_changes, full_changes)
-        return self.own_past.scale.from_working(last[:, None] + changes)[:, -len(rows) :]
-
-    def _unguarded(self, history: History, origins: Integers, without: str | None) -> tuple[Floats, Floats, Floats]:
-        """The last values, the own past's (origins, horizon) changes, and the full (leads, origins, horizon) ones."""
-        own, own_count = self.own_past.features(history, origins), len(self.own_coefficients)
-        series = AttributeSeries.of(history, self.scales)
-        features = np.hstack([*own.tables.values(), self.inputs.table(series, origins)])
-        own_changes = features[:, :own_count] @ self.own_coefficients
-
-        corrections = np.zeros((1, *own_changes.shape))  # at lead 0 no tag is ahead of the lab
-        if self.late_lab:
-            corrections = np.vstack([corrections, self.late_lab.corrections(series, origins, features, without)])
-        if without:
-            features[-1, own_count:][self.inputs.of_variable(without)] = 0
-        full_changes = features @ self.full_coefficients + self.rbf_term.predict(features) + corrections
-
-        if self.delay_embedding:
-            levels = self.delay_embedding.lssvm.predict(history, origins, without)
-            self.delay_embedding.blend_into(full_changes, self.own_past.scale.to_working(levels) - own.last[:, None])
-        return own.last, own_changes, full_changes
-
-    def _guarded(self, history: History, origins: Integers, last: Floats, own: Floats, full: Floats) -> Floats:
-        """Move the `full` changes towards the `own` past's, and then towards no change, as far as the guards ask."""
-        next_assay_on_time = np.diff(origins) <= self.own_past.gap
-        observed = np.where(next_assay_on_time, np.diff(last), np.nan)
-        dead_share = (ages(history.values)[origins] > self.longest_silences) @ self.importance
-        # The guards judge, and scale, the forecast at lead 0. What the later tags add is left as it is.
-        own_share = np.maximum(own_past_share(observed, own[:, 0], full[0, :, 0], self.disagreement), dead_share)
-        changes: Floats = full + own_share[:, None] * (own - full[0])
-        changes -= last_value_share(observed, changes[0]) * changes[0]
-        return changes
+        rule = rule_of_thumb(target, origins[which], horizons / self.steps.gap)
+        forms = Estimates(
+            own_past=self.steps.at(own_past[which], horizons),
+            rule_of_thumb=changes + self.roughness * (rule - changes),
+            changes=changes,
+            levels=levels,
+            levels_with_news=with_news[: len(which)],
+        )
+        return Estimates(*self.scale.from_working(np.array(forms)))

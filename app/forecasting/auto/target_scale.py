@@ -4,12 +4,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from app.forecasting.auto.level_shifts import level_before
 from app.forecasting.history import Floats
-from app.forecasting.series import median_if_skewed
+from app.forecasting.series import largest_upset, median_if_skewed
 
-UPSET_QUANTILE = 0.998  # nearly the largest, so that one wild assay in 500 does not set the unit
-SMALLEST_UNIT = 2  # in mean changes between assays, for a smooth target that has no passing upsets
+FURTHEST_ASSAY = 4.5  # working units from the median of the newest three, so that one wild assay rules no forecast
 LARGEST_EXPONENT = 99  # keeps sinh finite
 
 
@@ -33,6 +31,11 @@ class TargetScale:
         return values * self.unit + self.centre
 
     @property
+    def usual_unit(self) -> float:
+        """One working unit in the target's own units, at its median."""
+        return self.unit * float(np.hypot(self.centre, self.log_above)) if self.log_above else self.unit
+
+    @property
     def _log_centre(self) -> float:
         return float(np.arcsinh(self.centre / self.log_above))
 
@@ -41,10 +44,4 @@ def learn_target_scale(target: Floats) -> TargetScale:
     """Choose the scale for a target from its values on the grid."""
     measured = target[~np.isnan(target)]
     centred = TargetScale(centre=float(np.median(measured)), unit=1.0, log_above=median_if_skewed(measured))
-    assays = centred.to_working(measured)
-    # A passing upset stands out from the assays on both sides of it. A level shift does not, so it raises no bar.
-    before, after = level_before(assays), level_before(assays[::-1])[::-1]
-    upsets = np.minimum(np.abs(assays - before), np.abs(assays - after))
-    mean_change = float(np.abs(np.diff(assays)).mean())
-    unit = max(float(np.quantile(upsets, UPSET_QUANTILE)), SMALLEST_UNIT * mean_change)
-    return replace(centred, unit=unit or 1.0)
+    return replace(centred, unit=largest_upset(centred.to_working(measured)) or 1.0)

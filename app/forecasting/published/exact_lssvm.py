@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from app.forecasting.forecaster import Estimates, Influence, Queries, Steps
 from app.forecasting.history import Floats, History, Integers
 from app.forecasting.lssvm import leave_one_out, rbf_kernel, solve_dual
-from app.forecasting.series import carried_forward, lagged, outcomes
+from app.forecasting.series import carried_forward, lagged
 
 MOST_ROWS = 1536  # an exact solve is cubic in the rows
 TUNING_ROWS = 300  # and tuning takes an eigendecomposition for each width
@@ -34,9 +35,10 @@ PAPER_TUNING = Tuning(width=10.0, gamma=200.0)  # Kong et al. (2012)
 
 @dataclass(frozen=True)
 class ExactLSSVM:
-    """A `methods.Forecaster`, with an LS-SVM for each step ahead on the same support vectors."""
+    """A `Forecaster`, with an LS-SVM for each step ahead on the same support vectors."""
 
     names: tuple[str, ...]
+    steps: Steps
     candidates: int
     columns: Integers  # for each attribute, its place in `names`
     lags: Integers
@@ -48,7 +50,11 @@ class ExactLSSVM:
     bias: Floats
 
     @property
-    def tags(self) -> tuple[str, ...]:
+    def error_growth(self) -> None:
+        return None
+
+    @property
+    def influences(self) -> tuple[Influence, ...]:
         return ()
 
     @property
@@ -61,22 +67,25 @@ class ExactLSSVM:
     def kept_lags(self) -> tuple[tuple[str, int], ...]:
         return tuple((self.names[column], int(lag)) for column, lag in zip(self.columns, self.lags, strict=True))
 
-    def predict(self, history: History, rows: Integers, without: str | None = None) -> Floats:
-        """The (1, rows, horizon) forecasts from each of `rows`. In the last, the input `without` is at its mean."""
+    def predict(self, history: History, queries: Queries) -> Estimates:
+        values = self.steps.at(self.by_step(history, queries.origins)[queries.which], queries.horizons)
+        return Estimates(values, values, values, values, values)
+
+    def by_step(self, history: History, rows: Integers) -> Floats:
+        """The (rows, steps) forecasts from each of `rows`."""
         table = lagged(carried_forward(history.select(self.names).values), rows, self.columns, self.lags)
         standard = np.nan_to_num((table - self.means) / self.deviations)
-        standard[-1, [self.names[column] == without for column in self.columns]] = 0
-        return (rbf_kernel(standard, self.support_vectors, self.width) @ self.alpha + self.bias)[None]
+        return rbf_kernel(standard, self.support_vectors, self.width) @ self.alpha + self.bias
 
 
 def fit_exact(
-    history: History, time_tolerance: Integers, chosen: list[LaggedColumn], tuning: Tuning, most_rows: int = MOST_ROWS
+    history: History, steps: Steps, chosen: list[LaggedColumn], tuning: Tuning, most_rows: int = MOST_ROWS
 ) -> ExactLSSVM:
-    """Fit each step ahead that `time_tolerance` has, on the newest assays of the history's first column."""
-    examples = _examples(history, time_tolerance, chosen, most_rows)
+    """Fit each of the steps ahead, on the newest assays of the history's first column."""
+    examples = _examples(history, steps, chosen, most_rows)
     kernel = rbf_kernel(examples.inputs, examples.inputs, tuning.width)
     alpha = np.zeros(examples.outcomes.shape)
-    bias = np.full(len(time_tolerance), np.nanmean(history.values[:, 0]))  # for a step that was never assayed
+    bias = np.full(steps.count, np.nanmean(history.values[:, 0]))  # for a step that was never assayed
     for step, y in enumerate(examples.outcomes.T):
         if (known := ~np.isnan(y)).any():
             alpha[known, step], bias[step] = solve_dual(kernel[np.ix_(known, known)], y[known], tuning.gamma)
@@ -84,6 +93,7 @@ def fit_exact(
     read = np.union1d(columns, [0])
     return ExactLSSVM(
         names=tuple(history.names[column] for column in read),
+        steps=steps,
         candidates=len(chosen),
         columns=np.searchsorted(read, columns),
         lags=lags,
@@ -98,13 +108,13 @@ def fit_exact(
 
 def tune(
     history: History,
-    time_tolerance: Integers,
+    steps: Steps,
     chosen: list[LaggedColumn],
     widths: tuple[float, ...] = WIDTHS,
     most_rows: int = TUNING_ROWS,
 ) -> Tuning:
     """The width and γ with the least leave-one-out error one step ahead, on the newest assays."""
-    examples = _examples(history, time_tolerance[:1], chosen, most_rows)
+    examples = _examples(history, Steps(steps.gap, 1), chosen, most_rows)
     known = ~np.isnan(examples.outcomes[:, 0])
     if known.sum() < FEWEST_TUNING_ROWS:
         return PAPER_TUNING
@@ -123,7 +133,7 @@ class _Examples(NamedTuple):
     outcomes: Floats  # (rows, horizon)
 
 
-def _examples(history: History, time_tolerance: Integers, chosen: list[LaggedColumn], most_rows: int) -> _Examples:
+def _examples(history: History, steps: Steps, chosen: list[LaggedColumn], most_rows: int) -> _Examples:
     """The attributes at the newest assays, and the assays that followed. The very newest has none yet."""
     rows = history.measured(history.names[0])[-most_rows - 1 :]
     columns, lags = np.array(chosen, dtype=np.int64).T
@@ -132,5 +142,5 @@ def _examples(history: History, time_tolerance: Integers, chosen: list[LaggedCol
     means, deviations = table.mean(axis=0).filled(0), table.std(axis=0).filled(0)
     deviations[deviations <= ROUNDING * np.abs(means)] = np.inf
     inputs = np.nan_to_num((table.filled(np.nan) - means) / deviations)
-    later = outcomes(rows, history.values[rows, 0], len(time_tolerance), time_tolerance)
+    later = steps.outcomes(rows, history.values[rows, 0])
     return _Examples(inputs, means, deviations, later)

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from app.forecasting.grid import Ints
 from app.forecasting.history import Floats, History, Variable
-from app.forecasting.screening import LARGEST
+from app.forecasting.screening.slips import LARGEST
 from app.labfiles import QUALIFIERS, QUALITIES, Expected, Series, missing_markers
 from app.service.slots.tally import slot_means
 from app.service.streams.settings import StreamSettings, VariableSettings

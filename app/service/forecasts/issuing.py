@@ -36,7 +36,7 @@ def issue(stream: StreamTransaction) -> None:
             forecasts[target.name] = replace(forecasts[target.name], live_skill=skill)
     rows = record.new_rows(snapshot, forecasts, recent)
     furthest_ahead = max(stream.issued.furthest_ahead, record.furthest_ahead(snapshot.settings, rows))
-    lack_models = [target.name for target in snapshot.targets if target.active is None and not target.assays_needed]
+    lack_models = [target.name for target in snapshot.targets if target.awaits_model]
 
     # Store.
     record.keep(stream, rows)

@@ -4,8 +4,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from app.forecasting import LOOKBACK_SLOTS, MAX_LEAD, History
+from app.forecasting import History
 from app.forecasting.grid import Ints
+from app.forecasting.model import SHORTEST_LOOKBACK
 from app.labfiles import QUALIFIERS
 from app.service.assays import gridding, misdated
 from app.service.assays.misdated import End
@@ -33,6 +34,13 @@ class TargetSnapshot:
     last_assay: Reported | None = None
     misdated: dict[str, Ints] = field(default_factory=dict)  # the times of the values that the history is without
 
+    @property
+    def awaits_model(self) -> bool:
+        """Whether it has enough assays for a first model, or has outgrown a young one."""
+        if self.active is None or self.history is None:
+            return self.active is None and not self.assays_needed
+        return self.active.model.is_outgrown(self.history.first_slot + self.history.measured(self.name))
+
 
 @dataclass(frozen=True)
 class Snapshot:
@@ -52,7 +60,8 @@ def read_snapshot(stream: StreamTransaction) -> Snapshot:
     origins = {name: int(slots[0]) for name, slots in newest.items() if len(slots)}
     if origins:
         slot = max(origins.values())
-        first_slot, last_slot = slot - LOOKBACK_SLOTS - ORIGIN_SPREAD, slot + max(MAX_LEAD, settings.horizon)
+        lookback = max((each.model.lookback for each in active.values()), default=SHORTEST_LOOKBACK)
+        first_slot, last_slot = slot - lookback - ORIGIN_SPREAD, slot + settings.horizon
         stream.values.prefetch(names, first_slot, last_slot)
     targets = [
         _read_target(stream, name, origins.get(name), active.get(name), last.get(name), ends)
@@ -73,8 +82,8 @@ def _read_target(
         return TargetSnapshot(name, history=None, assays_needed=windows.assays_still_needed(stream, name))
     last_assay = _last_reported(stream, name, origin)
     excluded = _exclusions_in_force(stream, origin, last_assay.time)
-    reads = active.model.reads if active else [name]
-    history = stream.values.history(reads, origin - LOOKBACK_SLOTS + 1, origin + MAX_LEAD, excluded)
+    reads, lookback = (active.model.reads, active.model.lookback) if active else ([name], SHORTEST_LOOKBACK)
+    history = stream.values.history(reads, origin - lookback + 1, origin + stream.settings.horizon, excluded)
     set_aside = {each: ends[each].misdated for each in reads if each in ends and len(ends[each].misdated)}
     for each in set_aside:
         first_row = stream.settings.grid.slot(ends[each].newest) + 1 - history.first_slot

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 from pydantic import Field, TypeAdapter
 
 from app.forecasting import ModelSummary
+from app.forecasting.forecaster import Influence
 from app.forecasting.model import KeptLag
 from app.forecasting.scores import HeldOutScores, Scores
 from app.service.replies import IsoTime
@@ -55,6 +56,7 @@ class ModelReport:
     candidates: int
     inputs: tuple[KeptLag, ...]
     scores: Annotated[list[StepScores], Field(description="Held out, in time order.")]
+    influences: Annotated[tuple[Influence, ...], Field(description="What matters, the most important first.")]
 
 
 def figures_of(scores: Scores | HeldOutScores | Figures) -> dict[str, Any]:
@@ -84,4 +86,5 @@ def _report(target: str, row: SummaryRow) -> ModelReport:
         candidates=summary.candidates,
         inputs=summary.inputs,
         scores=[StepScores(scores.horizon, **figures_of(scores)) for scores in summary.scores],
+        influences=summary.influences,
     )

@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from app.forecasting import TRAINING_SLOTS, History, assays_needed
+from app.forecasting import History, assays_needed, training_slots
+from app.forecasting.series import GAP_VALUES
 from app.service.assays import misdated
 from app.service.assays.gridding import Slotted, lay_out
 from app.service.streams.state import StreamState
@@ -52,5 +53,7 @@ def assays_still_needed(stream: StreamTransaction, target: str) -> int:
 
 def _span(stream: StreamTransaction, target: str) -> Span | None:
     end = misdated.read_ends(stream, [target]).get(target)
-    newest = misdated.newest_slots(stream, target, end, 1, stream.excluded)
-    return (int(newest[-1]) - TRAINING_SLOTS + 1, int(newest[-1])) if len(newest) else None
+    newest = misdated.newest_slots(stream, target, end, GAP_VALUES, stream.excluded)
+    if not len(newest):
+        return None
+    return int(newest[-1]) - training_slots(newest, len(stream.settings.in_use)) + 1, int(newest[-1])

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from app.forecasting.auto.attributes import MEAN_WEIGHTS, Attribute, AttributeSeries, Scales, Transform
+from app.forecasting.auto.changes.attributes import MEAN_WEIGHTS, Attribute, AttributeSeries, Scales, Transform
 from tests.forecasting.plants import history_of
 
 

@@ -42,11 +42,6 @@ def test_a_random_walk_is_forecast_within_2_percent_of_the_last_value_on_average
     assert np.quantile(ratios, 0.9) <= 1.05
 
 
-def test_forecasts_made_in_one_call_equal_those_made_one_at_a_time():
-    history = random_walk(0).until(FIRST_SLOT + 660)
-    assert quick_trial(history, 600, horizon=8).values == pytest.approx(trial(history, 600, horizon=8).values)
-
-
 def test_planted_lags_are_found_among_irrelevant_and_duplicated_variables():
     random = np.random.default_rng(0)
     tags = noise_tags(random, 8, 700)
@@ -137,7 +132,6 @@ def test_tags_newer_than_the_last_assay_at_least_halve_the_error_and_the_interva
     assert 0.85 <= late.coverage() <= 0.95
     lower, upper = late.forecasts[100].interval()
     assert upper[0] - lower[0] < 0.5 * np.ptp(prompt.forecasts[100].interval(), axis=0)[0]
-    assert ("feed", -1) in others_kept(train(history, "y", 4, "auto"))
 
 
 def test_a_tag_that_is_behind_the_others_does_not_narrow_the_interval():

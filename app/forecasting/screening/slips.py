@@ -65,7 +65,7 @@ def never_near_zero(values: Floats) -> bool:
     return bool(nearest > NEAREST_TO_ZERO * abs(median))
 
 
-def screened(values: Floats, zero_is_shutdown: Flags) -> Floats:
+def without_suspects(values: Floats, zero_is_shutdown: Flags) -> Floats:
     """A (slots, variables) table with NaN in place of every suspect value that later ones have not confirmed."""
     clean = np.clip(values, -LARGEST, LARGEST)
     # A variable whose values are all of one size has nothing to screen, and most are.

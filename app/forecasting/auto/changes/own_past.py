@@ -8,8 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from app.forecasting.auto.level_shifts import CONFIRMING_ASSAYS, SMALLEST_SHIFT, level_shifts
-from app.forecasting.auto.target_scale import TargetScale
+from app.forecasting.auto.target_scale import FURTHEST_ASSAY, TargetScale
 from app.forecasting.history import Floats, History, Integers
 from app.forecasting.lssvm import FeatureGroup
 from app.forecasting.series import (
@@ -19,13 +18,9 @@ from app.forecasting.series import (
     exponential_weights,
     row_medians,
     typical_size,
-    usual_gap,
 )
 
-# How far back the measures look. It must fit well within a forecast's lookback.
-MEMORY_SLOTS = 240
-MOST_ASSAYS = 96  # the slow mean has under 2% of its weight beyond them
-FEWEST_ASSAYS = 5  # however rare they are, so that there is a median to take
+MEMORY_ASSAYS = 96  # how far back the measures look; the slow mean has under 2% of its weight beyond them
 
 # The measures in each group of plain features. `median_5` is that of the last five assays.
 NEAR = ("fast_mean", "medium_mean", "slow_mean", "median_5", "median_24")
@@ -42,20 +37,19 @@ OWN_LAGS = len(CHANGES) + 1  # the changes span lags 0 to 3
 
 # The penalty that each group starts from. The lower it is, the fewer assays it takes for the group to count.
 PENALTIES = {
-    "smoothed": 3.0,  # the distance to one good smoother, nearly free because every lab is noisy
-    "near": 30.0,
-    "medians": 30.0,
-    "changes": 100.0,  # mostly noise, unless the signal is smooth
-    "level": 300.0,  # a drifting plant seems to return to its level in any short history
-    "small": 50.0,  # the near distances again, saturating: small ones may last where large ones pass
-    "large": 30.0,  # and only what exceeds `LARGE_DISTANCE`
-    "dips": 50.0,  # and one-sided: a dip may recover faster than a peak
-    "cycle": 50.0,  # of the day, or of the week for daily samples
-    "bias": 400.0,  # a steady trend is the least likely thing to last
+    "smoothed": 6.0,  # the distance to one good smoother, nearly free because every lab is noisy
+    "near": 90.0,
+    "medians": 90.0,
+    "changes": 300.0,  # mostly noise, unless the signal is smooth
+    "level": 900.0,  # a drifting plant seems to return to its level in any short history
+    "small": 150.0,  # the near distances again, saturating: small ones may last where large ones pass
+    "large": 90.0,  # and only what exceeds `LARGE_DISTANCE`
+    "dips": 150.0,  # and one-sided: a dip may recover faster than a peak
+    "cycle": 150.0,  # of the day, or of the week for daily samples
+    "bias": 1200.0,  # a steady trend is the least likely thing to last
 }
 
 # Bounds that keep one wild assay from ruling a forecast.
-FURTHEST_ASSAY = 3 * SMALLEST_SHIFT  # working units from the median of the newest three
 FURTHEST_IN_SLOW_MEANS = 4  # median absolute deviations, or an upset would drag on those means for a day
 NARROWEST_BAND = 0.02  # working units added to that, as rounded assays may have no deviation
 LARGEST_FEATURE = 6  # typical sizes, for the changes and the level
@@ -128,10 +122,9 @@ class OwnPast:
         return np.hstack([np.sin(phases), np.cos(phases)])
 
 
-def learn_own_past(target: Floats, scale: TargetScale) -> OwnPast:
-    """Find the usual gap and the measures' typical sizes, from a target's values on the grid."""
+def learn_own_past(target: Floats, scale: TargetScale, gap: int) -> OwnPast:
+    """Find the measures' typical sizes, from a target's values on the grid."""
     rows = np.flatnonzero(~np.isnan(target))
-    gap = usual_gap(rows)
     _, measures = _measures(target, rows, scale, gap)
     return OwnPast(scale, gap, typical_size(np.column_stack(list(measures.values()))))
 
@@ -143,7 +136,7 @@ def _measures(target: Floats, rows: Integers, scale: TargetScale, gap: int) -> t
     if not len(slots) or slots[0] > rows[0]:
         slots, assays = np.append(-1, slots), np.append(0.0, assays)  # with no assay yet, start from the median
     newest = np.searchsorted(slots, rows, side="right") - 1
-    count = min(max(MEMORY_SLOTS // gap, FEWEST_ASSAYS), MOST_ASSAYS)
+    count = MEMORY_ASSAYS
     past = _recent_assays(assays, newest, count)
     last = past[:, 0].copy()
     past -= last[:, None]
@@ -175,9 +168,5 @@ def _recent_assays(assays: Floats, newest: Integers, count: int) -> Floats:
     """The (origins, count) assays up to each position in `newest`, newest first, with wild ones bounded."""
     positions = (newest[:, None] - np.arange(count)) % (newest[:, None] + 1)  # a short past repeats itself
     past = assays[positions]
-    for start, size in level_shifts(assays):
-        # Once a shift is confirmed, the assays before it are moved to the new level, so that nothing pulls back.
-        confirmed = slice(*np.searchsorted(newest, [start + CONFIRMING_ASSAYS - 1, start + count]))
-        past[confirmed] += size * (positions[confirmed] < start)
-    present_level = row_medians(past[:, :CONFIRMING_ASSAYS])[:, None]
+    present_level = row_medians(past[:, :3])[:, None]
     return np.clip(past, present_level - FURTHEST_ASSAY, present_level + FURTHEST_ASSAY)

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from app.forecasting.auto.attributes import Attribute, AttributeSeries, Transform, combinations
-from app.forecasting.auto.selection import LAGS, Selection
+from app.forecasting.auto.changes.attributes import Attribute, AttributeSeries, Transform, combinations
+from app.forecasting.auto.changes.selection import LAGS
 from app.forecasting.history import Flags, Floats, Integers
 from app.forecasting.lssvm import FeatureGroup
-from app.forecasting.series import TINY, in_typical_sizes, typical_size
+from app.forecasting.series import in_typical_sizes, typical_size
 
 NEWEST_CHANGES = 3  # of each kept variable are always used, as they are of the target
 
@@ -35,14 +35,13 @@ class InputFeatures:
     def of_variable(self, name: str) -> Flags:
         return np.array([attribute.variable == name for attribute in self.attributes], dtype=bool)
 
-    def importance(self, names: Sequence[str], table: Floats, coefficients: Floats) -> Floats:
-        """Each variable's share of the variance that these features add to a fit."""
-        variances = np.array([(table[:, its] @ coefficients[its]).var() for its in map(self.of_variable, names)])
-        return np.asarray(variances / max(variances.sum(), TINY))
+    def variances(self, names: Sequence[str], table: Floats, coefficients: Floats) -> Floats:
+        """The variance that each variable's features add to a fit."""
+        return np.array([(table[:, its] @ coefficients[its]).var() for its in map(self.of_variable, names)])
 
 
 def learn_input_features(
-    series: AttributeSeries, rows: Integers, kept: Selection, horizon: int
+    series: AttributeSeries, rows: Integers, kept: Sequence[Attribute], horizon: int
 ) -> tuple[InputFeatures, list[FeatureGroup]]:
     """The kept attributes and each kept variable's changes and present state; and their groups at `rows`."""
     attributes: list[Attribute] = []
@@ -53,22 +52,22 @@ def learn_input_features(
         attributes.extend(members)
         groups.append(FeatureGroup(in_typical_sizes(table, typical_size(table)), penalty))
 
-    add_group(kept.attributes, KEPT_PENALTY)
+    add_group(kept, KEPT_PENALTY)
     target = series.history.names[0]
-    for name in sorted(kept.variables, key=series.history.index):
+    for name in sorted({attribute.variable for attribute in kept}, key=series.history.index):
         add_group(combinations([name], [Transform.CHANGE], _change_lags(kept, name, horizon)), CHANGE_PENALTY)
         if name != target:  # whose present state is in its own past
             add_group(combinations([name], PRESENT_PENALTIES, [0]), np.array(list(PRESENT_PENALTIES.values())))
     return InputFeatures(tuple(attributes), typical_size(series.table(rows, attributes))), groups
 
 
-def _change_lags(kept: Selection, name: str, horizon: int) -> list[int]:
+def _change_lags(kept: Sequence[Attribute], name: str, horizon: int) -> list[int]:
     """A dead time that shows at one lag for the next step shows one lag sooner for each later step.
 
     One lag later is taken too, as a dead time need not be a whole number of slots.
     """
     lags = set(range(NEWEST_CHANGES))
-    for attribute in kept.attributes:
+    for attribute in kept:
         if attribute.variable == name:
             shortest, longest = attribute.lag - (min(horizon, LAGS) - 1), attribute.lag + 1
             lags.update(range(max(shortest, 0), longest + 1))

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from app.forecasting import SCREEN_SLOTS, suspects
-from app.forecasting.screening import never_near_zero
+from app.forecasting.screening.slips import never_near_zero
 
 USUAL = [11.2, 11.0, 11.4, np.nan, 11.1, 11.3, 11.2]
 

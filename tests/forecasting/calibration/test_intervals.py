@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from app.forecasting import Variable, forecast, train
-from app.forecasting.intervals import ErrorDistribution
+from app.forecasting.calibration.intervals import PROBABILITIES, PastErrors, _quantiles, distribution
 from tests.forecasting.plants import history_of, trial, wander
 
 
@@ -20,16 +20,19 @@ def skewed_plant():
     return skewed_trial(0)
 
 
-@pytest.mark.parametrize(("count", "level", "exists"), [(8, 0.9, 0), (9, 0.9, 1), (18, 0.95, 0), (19, 0.95, 1)])
-def test_there_is_no_interval_with_too_few_errors_for_its_rank(count, level, exists):
-    errors = np.append(np.arange(1.0, count + 1), np.nan)[:, None]
-    np.testing.assert_array_equal(ErrorDistribution(errors).offsets(level), [[-count], [count]] if exists else np.nan)
+@pytest.mark.parametrize(("count", "level", "exists"), [(0, 0.95, 1), (79, 0.99, 0), (80, 0.99, 1), (500, 0.999, 0)])
+def test_there_is_no_interval_with_too_few_errors_for_its_level(count, level, exists):
+    errors = np.append(np.random.default_rng(0).standard_normal(count), np.nan)[:, None]
+    past = PastErrors(np.arange(count + 1.0), errors[:, 0], errors, 0 * errors, steps_ahead=np.array([1]))
+    bounds = distribution(np.zeros(1), past, expected=np.ones(1), widening=1.0).interval(level)
+    assert (np.isfinite(bounds) == exists).all()
 
 
-def test_an_interval_from_n_errors_uses_the_conformal_rank():
-    errors = np.repeat(np.arange(1.0, 51), 2) * np.tile([1, -1], 50)
-    # Rank ⌈101 · 0.9⌉ = 91 of the sizes 1, 1, 2, 2, … is 46; the plain 90th would be 45.
-    assert np.ravel(ErrorDistribution(errors[:, None]).offsets(0.9)).tolist() == [-46, 46]
+def test_quantiles_are_taken_at_the_conformal_ranks():
+    table = np.random.default_rng(0).standard_normal((60, 3))
+    table[20:, 1] = table[::2, 2] = np.nan
+    slow = np.nanquantile(table, PROBABILITIES, axis=0, method="weibull")
+    assert _quantiles(table, np.array([60, 20, 30])) == pytest.approx(slow)
 
 
 @pytest.mark.parametrize("level", [0.5, 0.8, 0.9, 0.95])

@@ -1,0 +1,106 @@
+"""The soft sensor's kernel: how alike two assays are expected to be, given their tags and the time between them.
+
+With z the weighted attributes and t the time in usual gaps between assays, it is the sum of
+
+    z·z′                                   a linear response to the tags
+    z·z′ · gain_drift² · exp(−Δt / τ)      the drift of that response's gains
+    curvature² · exp(−‖z − z′‖² / width²)  a curved response
+    three kernels in Δt alone              what no tag explains: a passing upset, a slow drift and a smooth swing
+
+and of the lab's noise. The target is in units of its own spread.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from app.forecasting.history import Floats, Integers
+from app.forecasting.lssvm import rbf_kernel
+
+BIAS_VARIANCE = 100.0  # as good as free, like the bias of any LS-SVM
+SMALLEST_NOISE = 1e-6  # as a variance; it keeps the kernel matrix positive definite
+OUTLIER = 2.0  # standard deviations of surprise, beyond which an assay counts for less
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The sizes, as standard deviations, and the times."""
+
+    noise: float
+    curvature: float
+    width: float
+    gain_drift: float
+    gain_drift_time: float
+    upset: float
+    upset_time: float
+    drift: float
+    drift_time: float
+    swing: float
+    swing_time: float
+
+
+class Distances(NamedTuple):
+    """The times between two sets of slots. Few are distinct, so functions of time are worked out once for each."""
+
+    distinct: Floats  # in usual gaps
+    places: Integers  # of each pair's time among them
+
+    @staticmethod
+    def between(slots: Integers, others: Integers, gap: int) -> "Distances":
+        apart = np.abs(slots[:, None] - others)
+        occurs = np.bincount(apart.ravel()) > 0
+        return Distances(np.flatnonzero(occurs) / gap, (occurs.cumsum() - 1)[apart])
+
+
+class TimeKernels(NamedTuple):
+    gain_drift: Floats
+    upset: Floats
+    drift: Floats
+    swing: Floats
+
+    @staticmethod
+    def at(times: Floats, settings: Settings) -> "TimeKernels":
+        swings = times / settings.swing_time
+        return TimeKernels(
+            gain_drift=settings.gain_drift**2 * np.exp(-times / settings.gain_drift_time),
+            upset=settings.upset**2 * np.exp(-times / settings.upset_time),
+            drift=settings.drift**2 * np.exp(-times / settings.drift_time),
+            swing=settings.swing**2 * (1 + swings + swings**2 / 3) * np.exp(-swings),  # Matérn 5/2
+        )
+
+    @property
+    def unexplained(self) -> Floats:
+        return self.upset + self.drift + self.swing + BIAS_VARIANCE
+
+
+@dataclass(frozen=True)
+class Kernel:
+    weights: Floats  # of the attributes
+    settings: Settings
+
+    def curved(self, inputs: Floats, others: Floats) -> Floats:
+        return self.settings.curvature**2 * rbf_kernel(inputs, others, self.settings.width)
+
+    def between(self, inputs: Floats, others: Floats, distances: Distances) -> Floats:
+        """The kernel matrix of two tables of weighted attributes, without the noise."""
+        in_time = TimeKernels.at(distances.distinct, self.settings)
+        linear = inputs @ others.T * (1 + in_time.gain_drift)[distances.places]
+        return np.asarray(linear + self.curved(inputs, others) + in_time.unexplained[distances.places])
+
+    @property
+    def noise(self) -> float:
+        return self.settings.noise**2 + SMALLEST_NOISE
+
+
+def whitener(covariance: Floats, assays: Floats) -> Floats:
+    """The lower-triangular W for which W·assays are the surprises: what each adds to the assays before it.
+
+    WᵀW is the inverse of the covariance, and its leading rows serve the earlier assays alone. An assay that was too
+    great a surprise is first given more noise, as in a weighted LS-SVM.
+    """
+    factor = np.linalg.cholesky(covariance)
+    excess = np.abs(np.linalg.solve(factor, assays)) / OUTLIER - 1
+    if excess.max() > 0:
+        factor = np.linalg.cholesky(covariance + np.diag(factor.diagonal() ** 2 * np.maximum(excess, 0)))
+    return np.tril(np.linalg.inv(factor))

@@ -1,0 +1,83 @@
+"""A fitted soft sensor, and how it estimates: assay = response(tags) + what the newest assays say that this misses."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from app.forecasting.auto.levels.kernel import Distances, Kernel, whitener
+from app.forecasting.auto.levels.tags import TagAttributes, TagScales, TagSeries
+from app.forecasting.auto.target_scale import FURTHEST_ASSAY
+from app.forecasting.forecaster import Queries
+from app.forecasting.history import Floats, History, Integers
+from app.forecasting.series import row_medians
+
+RECENT_ASSAYS = 40  # before an origin correct the response; older ones add nothing that can be measured
+ORIGINS_AT_ONCE = 40  # share one factorisation, whose cost is cubic in the assays
+
+
+@dataclass(frozen=True)
+class Response:
+    """The lasting part of the fit: an LS-SVM with a linear and an RBF kernel."""
+
+    kernel: Kernel
+    gains: Floats  # of the linear part, for each weighted attribute
+    support_vectors: Floats  # (assays, attributes), weighted
+    alpha: Floats
+
+    def at(self, inputs: Floats) -> Floats:
+        return inputs @ self.gains + self.kernel.curved(inputs, self.support_vectors) @ self.alpha
+
+
+@dataclass(frozen=True)
+class SoftSensor:
+    """It takes and gives the target in working units."""
+
+    tags: tuple[str, ...]
+    scales: TagScales
+    attributes: TagAttributes
+    gap: int  # the usual slots between assays
+    spread: float  # of the target, which is the kernel's unit
+    response: Response
+
+    def inputs(self, series: TagSeries, rows: Integers, known_until: Integers | None = None) -> Floats:
+        return series.table(rows, self.attributes, known_until) * self.response.kernel.weights
+
+    def estimate(self, history: History, target: Floats, queries: Queries) -> tuple[Floats, Floats]:
+        """Each query's estimate from the tags up to its origin, and from all the tags up to its slot."""
+        series = TagSeries(history.select(self.tags).values, self.scales)
+        estimates = np.zeros((2, len(queries.which)))
+        batches = queries.which // ORIGINS_AT_ONCE
+        for batch in np.unique(batches):
+            asked = batches == batch
+            origins = queries.origins[queries.which[asked]]
+            estimates[:, asked] = self._estimate(series, target, origins, origins + queries.horizons[asked])
+        return estimates[0], estimates[1]
+
+    def _estimate(self, series: TagSeries, target: Floats, origins: Integers, slots: Integers) -> Floats:
+        assayed = np.flatnonzero(~np.isnan(target[: origins.max() + 1]))
+        rows = assayed[max(0, np.searchsorted(assayed, origins.min()) - RECENT_ASSAYS) :]
+        # Each query is asked twice, and the assays' own rows come first.
+        all_slots = np.concatenate([rows, slots, slots])
+        inputs = self.inputs(series, all_slots, known_until=np.concatenate([rows, origins, slots]))
+        responses = self.spread * self.response.at(inputs)
+        known, asked = slice(len(rows)), slice(len(rows), None)
+        if not len(rows):
+            return responses.reshape(2, -1)
+
+        misses = _bounded(target[rows] - responses[known])
+        kernel = self.response.kernel
+        alike = kernel.between(inputs[known], inputs, Distances.between(rows, all_slots, self.gap))
+        first_miss, misses = misses[0], (misses - misses[0]) / self.spread
+        whiten = whitener(alike[:, known] + kernel.noise * np.eye(len(rows)), misses)
+
+        # A query adds up what each surprise says about it, as far as its origin.
+        newest = np.tile(np.searchsorted(rows, origins, side="right") - 1, 2)
+        is_known = np.arange(len(rows))[:, None] <= newest
+        corrections = (whiten @ misses) @ (whiten @ alike[:, asked] * is_known)
+        return np.asarray(responses[asked] + first_miss + self.spread * corrections).reshape(2, -1)
+
+
+def _bounded(misses: Floats) -> Floats:
+    """No further than `FURTHEST_ASSAY` from the median of itself and the two before it."""
+    level = row_medians(misses[np.maximum(np.arange(len(misses))[:, None] - np.arange(3), 0)])
+    return misses.clip(level - FURTHEST_ASSAY, level + FURTHEST_ASSAY)

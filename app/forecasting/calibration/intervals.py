@@ -1,0 +1,126 @@
+"""The distribution of the assay that will come, as quantiles. Each is a weighted mean of three views:
+
+- the earlier errors at that step, rescaled to the present volatility. With many errors they decide;
+- a bell curve as wide as the forecaster expects. It stands in while the errors are few;
+- the newest assays themselves, where the forecast knows little more than they do. They show skew and bounds.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from app.forecasting.calibration.volatility import volatility
+from app.forecasting.history import Floats, Integers
+from app.forecasting.lssvm import OVERLAP_POWER
+from app.forecasting.series import TINY
+
+_FAR_TAIL = np.array([0.0005, 0.001, 0.0025, 0.005])
+PROBABILITIES = np.concatenate([_FAR_TAIL, np.arange(1, 100) / 100, 1 - _FAR_TAIL[::-1]])
+MEDIAN = len(PROBABILITIES) // 2
+BELL = np.log(PROBABILITIES / (1 - PROBABILITIES)) / (2 * np.log(2))  # logistic, with a mean size of 1
+
+# How many errors each prior counts as.
+BELL_ERRORS = 100  # the shape, as its tails take many errors to learn
+STEP_ERRORS = 16  # that a step's errors grow as the forecaster expects
+SIZE_ERRORS = 10  # that they are as large as it expects,
+MEAN_SIZE = 0.75  # which is this share of its standard deviation
+PRIOR_ERRORS = 20  # all of them together, in telling which levels can be given
+
+ROOT_MEAN = 1.25  # the mean size of a bell-shaped error, over the square of its mean root
+NEWS_GAIN = 0.25  # a forecast that the tags have moved far is less sure
+CLIMATE_ASSAYS, CLIMATE_SHARE = 200, 0.5  # the share is for a forecast that knows nothing more than they do
+
+
+@dataclass(frozen=True)
+class PastErrors:
+    """Errors (actual − forecast) of a run of origins that ends with the present one. NaN is "not known"."""
+
+    assays: Floats  # (origins,)
+    next_step: Floats  # (origins,)
+    errors: Floats  # (origins, forecasts): at the step nearest to each forecast that is wanted now
+    news: Floats  # (origins, forecasts): how far the tags since the origin had moved those
+    steps_ahead: Integers  # (forecasts,)
+
+
+@dataclass(frozen=True)
+class Distribution:
+    quantiles: Floats  # (`PROBABILITIES`, forecasts)
+    error_counts: Integers
+
+    def interval(self, level: float) -> tuple[Floats, Floats]:
+        """The central interval; NaN where fewer than one of the errors would be expected outside it."""
+        place = np.interp([(1 - level) / 2, (1 + level) / 2], PROBABILITIES, np.arange(len(PROBABILITIES)))
+        before = np.minimum(place.astype(int), len(PROBABILITIES) - 2)
+        bounds = self.quantiles[before] + (place - before)[:, None] * np.diff(self.quantiles, axis=0)[before]
+        lower, upper = np.where((self.error_counts + PRIOR_ERRORS) * (1 - level) > 1 - 1e-9, bounds, np.nan)
+        return lower, upper
+
+    def share_outside(self, low: float, high: float) -> Floats:
+        # A value at a limit is inside it, and many quantiles may be there if it is also a physical bound.
+        limits = np.nextafter([low, high], [-np.inf, np.inf])
+        below, up_to = np.transpose([np.interp(limits, each, PROBABILITIES, 0, 1) for each in self.quantiles.T])
+        return np.asarray(below + (1 - up_to))
+
+
+def distribution(values: Floats, past: PastErrors, expected: Floats | None, widening: Floats | float) -> Distribution:
+    """That of the assays forecast as `values`.
+
+    `expected` is the standard deviation that the forecaster expects at each one's step, if it has a view.
+    `widening` is how much larger it expects the error at the very horizon to be than at that step.
+    """
+    counts = (~np.isnan(past.errors)).sum(axis=0)
+    lasting, noise = volatility(past.next_step, past.steps_ahead.astype(np.float64))
+    noise = noise + NEWS_GAIN * np.abs(np.nan_to_num(past.news)) / (_sizes(past.errors, counts) + TINY)
+    noise /= noise.mean(axis=0)
+    errors = past.errors / noise
+
+    own_sizes = _sizes(errors, counts)
+    sizes = widening * _shrunk(own_sizes, counts, past, expected)
+    trust = counts / (counts + BELL_ERRORS) * (own_sizes > 0)
+    shapes = trust * _quantiles(errors, counts) / (own_sizes + TINY) + (1 - trust) * BELL[:, None]
+    quantiles = values + shapes * sizes * noise[-1]
+    quantiles = _towards_climate(quantiles, values, sizes * lasting[-1] / lasting.mean(), past.assays[-CLIMATE_ASSAYS:])
+    # An interval always holds its own forecast.
+    quantiles = np.where(BELL[:, None] < 0, np.minimum(quantiles, values), np.maximum(quantiles, values))
+    quantiles[MEDIAN] = values
+    return Distribution(quantiles, counts)
+
+
+def _sizes(errors: Floats, counts: Integers) -> Floats:
+    """About the mean size of each column, by way of roots, so that one upset among a few errors does not set it."""
+    return np.asarray(ROOT_MEAN * (np.nansum(np.sqrt(np.abs(errors)), axis=0) / np.maximum(counts, 1)) ** 2)
+
+
+def _shrunk(sizes: Floats, counts: Integers, past: PastErrors, expected: Floats | None) -> Floats:
+    """Each step's size, drawn towards what the forecaster expects, times how wrong it has been about all the steps."""
+    independent = counts / past.steps_ahead**OVERLAP_POWER
+    if expected is None:  # then as for a random walk
+        known = past.next_step[~np.isnan(past.next_step)]
+        expected = np.abs(known).sum() / max(len(known), 1) / MEAN_SIZE * np.sqrt(past.steps_ahead)
+    votes = independent / np.sqrt(len(sizes))
+    ratio = (votes @ (sizes / (expected + TINY)) + SIZE_ERRORS * MEAN_SIZE) / (votes.sum() + SIZE_ERRORS)
+    return np.asarray((independent * sizes + STEP_ERRORS * ratio * expected) / (independent + STEP_ERRORS))
+
+
+def _quantiles(table: Floats, counts: Integers) -> Floats:
+    """Of each column's n values, at the ranks (n + 1)·p that conformal prediction uses. NaN is left out."""
+    ordered = np.sort(np.where(np.isnan(table), np.inf, table), axis=0)  # several times faster without NaN
+    ordered[0, counts == 0] = 0
+    ranks = np.clip(PROBABILITIES[:, None] * (counts + 1) - 1, 0, np.maximum(counts - 1, 0))
+    columns = np.arange(table.shape[1])
+    lower, upper = ordered[np.floor(ranks).astype(int), columns], ordered[np.ceil(ranks).astype(int), columns]
+    return np.asarray(lower + ranks % 1 * (upper - lower))
+
+
+def _towards_climate(quantiles: Floats, values: Floats, sizes: Floats, assays: Floats) -> Floats:
+    """Mix in the assays' own quantiles, narrowed to the errors' size, by the share of their variance that is left."""
+    climate = _quantiles(assays[:, None], np.array([len(assays)]))
+    median = climate[MEDIAN]
+    narrowing = sizes / (np.abs(assays - median).mean() + TINY)
+    unexplained = np.minimum(narrowing, 1) ** 2
+    centres = median + np.sqrt(1 - unexplained) * (values - median)
+    view = centres + np.minimum(narrowing, MOST_WIDENING) * (climate - median)
+    return np.asarray(quantiles + CLIMATE_SHARE * unexplained / np.maximum(narrowing, 1) ** FADE * (view - quantiles))
+
+
+MOST_WIDENING, FADE = 99, 0

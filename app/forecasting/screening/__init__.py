@@ -1,0 +1,1 @@
+"""What is set aside or mended in the values before any model sees them."""

@@ -1,0 +1,97 @@
+"""Finds where a variable stepped to a new level, or to another unit, and stayed there.
+
+The models are shown the target as if it never had, and their forecasts are moved to where it now is. So nothing pulls
+a forecast back to the old level, and the step is not taken for the plant's usual noise.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from app.forecasting.history import Flags, Floats, Integers
+from app.forecasting.series import LEVEL_VALUES, TINY, largest_upset, level_before, row_medians
+
+SMALLEST_SHIFT = 1.5  # times the largest passing upset
+SEEN_UPSETS_AT = 100  # values; before that, the largest so far says little about the next, so the bar is far higher
+CONFIRMING_VALUES = 3  # the fewest whose median ignores one wild value
+SUDDEN_SHARE = 0.5  # of a shift must come with its first value, or it is a ramp
+SCATTER_VALUES = 24  # on each side of a shift tell whether the scatter changed with the level
+MOST_SHIFTS = 50  # each takes a pass over the series
+
+
+@dataclass(frozen=True)
+class Shift:
+    """From the value at `start` on, a variable reads `factor` times what it would have, plus `offset`."""
+
+    start: int
+    factor: float
+    offset: float
+
+    def apply(self, values: Floats) -> Floats:
+        return values * self.factor + self.offset
+
+    def undo(self, values: Floats) -> Floats:
+        return (values - self.offset) / self.factor
+
+
+def find_shifts(values: Floats) -> list[Shift]:
+    """The shifts in a series without gaps, oldest first. Each is measured from the level just before it."""
+    shifts: list[Shift] = []
+    # Only the logarithm shows a noisy variable's fall to a smaller unit, and keeps the scatter even after a rise.
+    scales = [values, np.log(values)] if len(values) and values.min() > 0 else [values]
+    starts = [_starts(scaled) for scaled in scales]
+    if len(scales) > 1 and len(starts[1]) and (_changes_unit(values, starts[1])).any():
+        del starts[0]  # the scatter in the larger unit would pass for shifts in the smaller
+    for start in np.unique(np.concatenate(starts))[-MOST_SHIFTS:]:
+        if not shifts or start >= shifts[-1].start + CONFIRMING_VALUES:
+            shifts.append(_measured(values, int(start), since=shifts[-1].start if shifts else 0))
+    return shifts
+
+
+def at_one_level(values: Floats, shifts: list[Shift], anchor: int) -> Floats:
+    """The series as if it had always been at the level of the value at `anchor`."""
+    levelled = values.copy()
+    for shift in shifts:
+        if shift.start <= anchor:
+            levelled[: shift.start] = shift.apply(levelled[: shift.start])
+    for shift in reversed(shifts):
+        if shift.start > anchor:
+            levelled[shift.start :] = shift.undo(levelled[shift.start :])
+    return levelled
+
+
+def _starts(values: Floats) -> Integers:
+    """Where the values leapt further than any passing upset, settled at once, and have not come back since."""
+    if len(values) <= CONFIRMING_VALUES:
+        return np.zeros(0, dtype=np.int64)
+    leaps = np.diff(values[: 1 - CONFIRMING_VALUES])
+    bar = SMALLEST_SHIFT * (1 + (SEEN_UPSETS_AT / max(len(values), 1)) ** 2)
+    starts = np.flatnonzero(np.abs(leaps) > bar * np.median(np.abs(np.diff(values)))) + 1
+    following = np.minimum(starts[:, None] + np.arange(LEVEL_VALUES), len(values) - 1)
+    moves = values[following] - level_before(values, starts)[:, None]
+    sizes = row_medians(moves[:, :CONFIRMING_VALUES])
+    shares = moves / np.where(sizes, sizes, TINY)[:, None]
+    settled = (np.abs(shares[:, :CONFIRMING_VALUES] - 1) < 0.5).all(axis=1)
+    stayed = (shares > 0.5).all(axis=1) | (row_medians(shares[:, -CONFIRMING_VALUES:]) > 0.75)
+    sudden = leaps[starts - 1] * sizes > SUDDEN_SHARE * sizes**2
+    starts, sizes = starts[settled & stayed & sudden], sizes[settled & stayed & sudden]
+    return np.asarray(starts[np.abs(sizes) > bar * largest_upset(values)] if len(starts) else starts)
+
+
+def _changes_unit(values: Floats, starts: Integers) -> Flags:
+    return np.array([not 0.5 < _measured(values, int(start), 0).factor < 2 for start in starts])
+
+
+def _measured(values: Floats, start: int, since: int) -> Shift:
+    """A shift is a change of unit if the scatter changed more nearly as the level did than not at all."""
+    before, after = values[max(since, start - SCATTER_VALUES) : start], values[start : start + SCATTER_VALUES]
+    old, new = float(np.median(before[-LEVEL_VALUES:])), float(np.median(after[:LEVEL_VALUES]))
+    if old * new > 0:
+        widening = np.log(_scatter(after) / _scatter(before))
+        if abs(widening - np.log(new / old)) < abs(widening):
+            return Shift(start, factor=new / old, offset=0.0)
+    return Shift(start, factor=1.0, offset=new - old)
+
+
+def _scatter(values: Floats) -> float:
+    return float(np.median(np.abs(np.diff(values)))) + TINY if len(values) > 1 else TINY
