@@ -34,6 +34,7 @@ class Config(BaseSettings):
     admin_key: Annotated[SecretStr, AfterValidator(_hard_to_guess)] | None = None
     cors_origins: Annotated[list[str], NoDecode, BeforeValidator(_split)] = []
     keep_forecasts_days: int | None = Field(None, ge=1, le=100_000)
+    keep_tags_days: int | None = Field(None, ge=1, le=100_000)
     training_timeout_seconds: float = Field(900, gt=0, le=86_400)
     client_timeout_seconds: float = Field(30, ge=1, le=3600)
     log_level: Literal["debug", "info", "warning", "error"] = "info"

@@ -12,7 +12,7 @@ JSON has no table, so `json_samples` goes straight to series, by the same rules.
 
 from collections.abc import Sequence
 
-from app.labfiles.export import write_csv
+from app.labfiles.export import write_csv, write_table
 from app.labfiles.json_samples import read_json
 from app.labfiles.limits import MAX_COLUMNS, MAX_FILE_BYTES, MAX_JSON_BYTES, MAX_ROWS, MAX_UNPACKED_BYTES, MAX_VALUES
 from app.labfiles.options import Expected, ReadOptions
@@ -49,6 +49,7 @@ __all__ = [
     "read_file",
     "read_json",
     "write_csv",
+    "write_table",
 ]
 
 

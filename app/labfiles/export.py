@@ -5,7 +5,9 @@ import io
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
-from typing import Any
+from typing import IO, Any
+
+import polars as pl
 
 # Text that already starts with apostrophes gets one more, so that taking one off always restores it.
 _FORMULA = re.compile(r"'*(?:[\t\r\n]|\s*[-=+@＝＋－＠])")
@@ -18,6 +20,14 @@ def write_csv(columns: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> str:
     writer.writerow(map(_cell, columns))
     writer.writerows([_cell(row.get(column)) for column in columns] for row in rows)
     return output.getvalue()
+
+
+def write_table(table: pl.DataFrame, file: IO[bytes]) -> None:
+    """The rows of a long table, by the rules of `write_csv`."""
+    text, flags = pl.col(pl.String), pl.col(pl.Boolean)
+    safe = pl.when(text.str.contains(f"^{_FORMULA.pattern}")).then("'" + text).otherwise(text).name.keep()
+    cells = table.with_columns(safe, flags.cast(pl.String).str.to_titlecase())
+    file.write(cells.write_csv(include_header=False, line_terminator="\r\n").encode())
 
 
 def restore_text(text: str) -> str:

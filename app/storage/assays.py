@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import Connection, bindparam, func, select
+from sqlalchemy import Connection, bindparam, delete, func, select
 
 from app.storage.tables import assays, variables
 from app.times import MINUTE
@@ -70,6 +70,12 @@ def newest_time_as_of(connection: Connection, id: int, revision: int, before: in
     newest = earlier.where(assays.c.revision <= revision).order_by(assays.c.time.desc()).limit(1)
     time: int | None = connection.scalar(newest)
     return time
+
+
+def drop(connection: Connection, id: int, periods: Sequence[Sequence[int]]) -> None:
+    """Every version from the start of each period up to its end. Only thinning does this."""
+    inside = assays.c.variable_id == id, assays.c.time >= bindparam("start"), assays.c.time < bindparam("end")
+    connection.execute(delete(assays).where(*inside), [{"start": start, "end": end} for start, end in periods])
 
 
 def append(connection: Connection, additions: Iterator[tuple[int, Versions]]) -> None:

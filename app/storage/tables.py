@@ -74,7 +74,7 @@ revisions = Table(
     sqlite_with_rowid=False,
 )
 
-# Rows are only ever added: the current value is the one with the highest revision.
+# Rows are only ever added, unless old tags are thinned: the current value is the one with the highest revision.
 # There is no foreign key, because PostgreSQL would check it row by row in a bulk load.
 assays = Table(
     "assays",

@@ -14,6 +14,7 @@ from app.config import Config
 from app.service.admin import upkeep
 from app.service.database import Database, Unavailable
 from app.service.forecasts.issuing import issue_if_unreadable
+from app.service.slots import thinning
 from app.service.streams import catalog
 from app.service.training import attempts
 from app.service.training.attempts import Attempt, DueStream, Trainer
@@ -21,7 +22,7 @@ from app.service.training.attempts import Attempt, DueStream, Trainer
 log = logging.getLogger(__name__)
 
 LOOK_EVERY = 0.25
-PRUNE_EVERY = 3600
+PRUNE_EVERY, THIN_EVERY = 3600, 86_400
 LAST_WORDS_SECONDS = 10
 TURN_SECONDS = 5
 
@@ -30,7 +31,8 @@ class Jobs:
     def __init__(self, database: Database, config: Config) -> None:
         self.database, self.config = database, config
         self.stopping = False  # once set, a turn ends with the training that is under way
-        self._prune_at = 0.0
+        self._prune_at = self._thin_at = 0.0
+        self._thinning: Iterator[None] = iter(())
         self._models_checked = False
 
     def due(self) -> list[DueStream]:
@@ -41,6 +43,10 @@ class Jobs:
         if self.config.keep_forecasts_days and time.monotonic() >= self._prune_at:
             upkeep.prune_record(self.database, self.config.keep_forecasts_days)
             self._prune_at = time.monotonic() + PRUNE_EVERY
+        if self.config.keep_tags_days and time.monotonic() >= self._thin_at:
+            self._thinning = thinning.steps(self.database, self.config.keep_tags_days)
+            self._thin_at = time.monotonic() + THIN_EVERY
+        next(self._thinning, None)  # one step, so that neither trainings nor writes wait for long
         return attempts.due_streams(self.database)
 
     def train(self, stream: str) -> None:

@@ -107,8 +107,8 @@ async def list_assays(
 
     def respond(transaction: StreamTransaction) -> Response:
         start, end = period.on(transaction)
-        rows_about = partial(listing.current_values, transaction, variable, max(start, paging.start), end)
-        return paging.respond(rows_about, Assay, "time")
+        tables_about = partial(listing.current_values, transaction, variable, max(start, paging.start), end)
+        return paging.respond(tables_about, Assay, "time")
 
     return await caller.view(stream, respond)
 
@@ -129,8 +129,8 @@ async def list_versions(
         if time is not None:
             exact = reading.moment(time, transaction.settings.timezone, "time")
             start, end = max(start, exact), min(end, exact + 1)
-        rows_about = partial(listing.every_version, transaction, variable, max(start, paging.start), end)
-        return paging.respond(rows_about, AssayVersion, "time")
+        tables_about = partial(listing.every_version, transaction, variable, max(start, paging.start), end)
+        return paging.respond(tables_about, AssayVersion, "time")
 
     return await caller.view(stream, respond)
 

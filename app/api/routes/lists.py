@@ -2,26 +2,25 @@
 
 import asyncio
 import tempfile
-from collections.abc import AsyncIterator, Callable, Iterator
+from collections.abc import AsyncIterator, Callable, Iterable, Iterator
 from dataclasses import dataclass
-from itertools import islice
-from typing import IO, Annotated, Any, Literal, TypeVar
+from typing import IO, Annotated, Any, Literal
 
+import polars as pl
 from fastapi import Depends, Query, Request, Response
 from fastapi.responses import StreamingResponse
 
 from app.api.links import link_to, sent_path
 from app.api.responses import json_response
-from app.labfiles import parse_time, write_csv
+from app.labfiles import parse_time, write_csv, write_table
 from app.service.assays.reading import moment
-from app.service.replies import columns_of
+from app.service.replies import columns_of, rows_of
 from app.service.streams.state import StreamState
 from app.service.streams.transaction import StreamTransaction
 from app.times import FAR_FUTURE, FAR_PAST
 
-Row = TypeVar("Row")
-
 PAGE, LONGEST_PAGE = 10_000, 100_000
+ROWS_OF_CSV_AT_ONCE = 50_000
 TIME = "ISO 8601, or epoch milliseconds."
 
 VariableFilter = Annotated[str | None, Query(description="Only this variable.")]
@@ -79,20 +78,37 @@ class _Paging:
     skip: int
     as_csv: bool
 
-    def respond(self, rows_about: Callable[[int], Iterator[Row]], kind: type[Row], time_field: str) -> Response:
-        """`rows_about(n)` lists the rows from `self.start` on, reading about n at a time."""
-        limit = self.limit or PAGE
-        rows = rows_about(self.skip + limit + 1)
+    def respond(
+        self, tables_about: Callable[[int], Iterator[pl.DataFrame]], kind: type[Any], time_field: str
+    ) -> Response:
+        """`tables_about(n)` lists the rows from `self.start` on, about n at a time."""
         if self.as_csv and self.limit is None:
-            return _csv_response(islice(rows, self.skip, None), kind, {})
-        read = list(islice(rows, self.skip + limit + 1))
-        cursor = None
-        if len(read) > self.skip + limit:
-            time = getattr(read.pop(), time_field)
-            cursor = f"{parse_time(time, None)}.{sum(getattr(row, time_field) == time for row in read)}"
+            return _csv_response(_without_first(tables_about(ROWS_OF_CSV_AT_ONCE), self.skip), kind, {})
+        end, cursor = self.skip + (self.limit or PAGE), None
+        read = _first_rows(tables_about(end + 1), end + 1, kind)
+        if len(read) > end:
+            time = read[time_field][end]
+            cursor = f"{parse_time(time, None)}.{(read[time_field][:end] == time).sum()}"
         if self.as_csv:
-            return _csv_response(iter(read[self.skip :]), kind, _next_link(self.request, cursor))
-        return page_response(self.request, read[self.skip :], cursor)
+            return _csv_response([read[self.skip : end]], kind, _next_link(self.request, cursor))
+        return page_response(self.request, rows_of(read[self.skip : end], kind), cursor)
+
+
+def _first_rows(tables: Iterator[pl.DataFrame], count: int, kind: type[Any]) -> pl.DataFrame:
+    """At least so many, if there are."""
+    read = []
+    for table in tables:
+        read.append(table)
+        count -= len(table)
+        if count <= 0:
+            break
+    return pl.concat(read) if read else pl.DataFrame(schema=columns_of(kind))
+
+
+def _without_first(tables: Iterator[pl.DataFrame], count: int) -> Iterator[pl.DataFrame]:
+    for table in tables:
+        yield table[count:]
+        count = max(count - len(table), 0)
 
 
 async def _paging(
@@ -108,14 +124,13 @@ async def _paging(
     return _Paging(request, limit, start, skip, as_csv)
 
 
-def _csv_response(rows: Iterator[Row], kind: type[Row], headers: dict[str, str]) -> Response:
+def _csv_response(tables: Iterable[pl.DataFrame], kind: type[Any], headers: dict[str, str]) -> Response:
     # Written out first, so that a slow download holds no transaction open.
     file = tempfile.SpooledTemporaryFile(2**23)  # noqa: SIM115
     columns = columns_of(kind)
-    header = write_csv(columns, [])
-    file.write(header.encode())
-    while batch := list(islice(rows, PAGE)):
-        file.write(write_csv(columns, map(vars, batch)).removeprefix(header).encode())
+    file.write(write_csv(columns, []).encode())
+    for table in tables:
+        write_table(table.select(columns), file)
     return StreamingResponse(
         _drain(file), headers=headers | {"Content-Length": str(file.tell())}, media_type="text/csv"
     )

@@ -20,23 +20,28 @@ class Comparison:
     new: int = 0
     unchanged: int = 0
     corrected: int = 0
-    superseded: dict[str, Mask] = field(default_factory=dict)  # corrected or withdrawn since it was first sent
+    superseded: dict[str, Mask] = field(default_factory=dict)  # corrected, withdrawn or thinned since
     to_store: dict[str, Mask] = field(default_factory=dict)  # the new and the corrected, of variables that have any
     with_corrections: set[str] = field(default_factory=set)  # those of them that have a corrected one
 
 
-def compare(sent: Mapping[str, Series], stored: Iterable[tuple[str, Versions]], restore: bool) -> Comparison:
-    """`stored` has each variable's versions at the times sent. With `restore`, nothing counts as superseded."""
+def compare(
+    sent: Mapping[str, Series], stored: Iterable[tuple[str, Versions]], thinned: Mapping[str, Mask], restore: bool
+) -> Comparison:
+    """`stored` has each variable's versions at the times sent, and `thinned` marks the values for thinned slots.
+
+    With `restore`, nothing counts as superseded.
+    """
     comparison = Comparison()
     for name, versions in stored:
-        if not len(versions):
+        if not len(versions) and name not in thinned:
             comparison.new += len(sent[name].time)
             comparison.to_store[name] = np.ones(len(sent[name].time), dtype=bool)
             continue
         known, unchanged, seen = _match(sent[name], versions)
-        superseded = seen & ~unchanged & (not restore)
+        superseded = (seen | thinned.get(name, False)) & ~unchanged & (not restore)
         changing = ~unchanged & ~superseded
-        comparison.new += int((~known).sum())
+        comparison.new += int((changing & ~known).sum())
         comparison.unchanged += int(unchanged.sum())
         comparison.corrected += int((changing & known).sum())
         comparison.superseded[name] = superseded

@@ -1,21 +1,23 @@
 """List a stream's assays, oldest first, reading only as far as the caller does."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
+import polars as pl
 from numpy.typing import NDArray
 
 from app.labfiles import QUALIFIERS, QUALITIES, Qualifier, Quality
 from app.service.assays import flags
 from app.service.assays.values import within
 from app.service.assays.versions import as_series, standing
-from app.service.replies import IsoTime
+from app.service.replies import IsoTime, iso_column
 from app.service.streams.transaction import StreamTransaction
 from app.storage import streams
 from app.storage.assays import Versions
-from app.times import iso
+
+FLAGS = (None, "excluded", *get_args(flags.Code))
 
 
 @dataclass
@@ -43,21 +45,20 @@ class AssayVersion(_Value):
 
 def current_values(
     stream: StreamTransaction, variable: str | None, start: int, end: int, about: int
-) -> Iterator[Assay]:
+) -> Iterator[pl.DataFrame]:
+    """Tables of `Assay`."""
     for chunk in _chunks(stream, variable, start, end, about):
         current = {name: standing(versions) for name, versions in chunk.items()}
-        codes = np.concatenate([_flag_codes(stream, name, versions) for name, versions in current.items()])
-        order, versions = _in_order(stream, current)
-        for each, flag in zip(versions, codes[order], strict=True):
-            yield Assay(each.time, each.variable, each.value, each.qualifier, each.quality, flag, each.received_at)
+        codes = [_flag_codes(stream, name, versions) for name, versions in current.items()]
+        yield _in_order(stream, current, flag=_words(FLAGS, np.concatenate(codes)))
 
 
 def every_version(
     stream: StreamTransaction, variable: str | None, start: int, end: int, about: int
-) -> Iterator[AssayVersion]:
+) -> Iterator[pl.DataFrame]:
+    """Tables of `AssayVersion`."""
     for chunk in _chunks(stream, variable, start, end, about):
-        _, versions = _in_order(stream, chunk)
-        yield from versions
+        yield _in_order(stream, chunk)
 
 
 def _chunks(
@@ -83,28 +84,34 @@ def _chunks(
         start, shares = until, {name: about * len(chunk[name]) // total for name in names}
 
 
-def _flag_codes(stream: StreamTransaction, name: str, versions: Versions) -> NDArray[np.object_]:
-    """One for each value, or None. Of several flags, the last that is set here shows."""
-    codes = np.full(len(versions), None, dtype=object)
-    codes[within(versions["time"], stream.excluded)] = "excluded"
+def _flag_codes(stream: StreamTransaction, name: str, versions: Versions) -> NDArray[np.int8]:
+    """Each value's place in `FLAGS`. Of several flags, the last that is set here shows."""
+    codes = np.zeros(len(versions), dtype=np.int8)
+    codes[within(versions["time"], stream.excluded)] = FLAGS.index("excluded")
     for code, flagged in flags.of_values(stream, name, as_series(versions)).items():
-        codes[flagged] = code
+        codes[flagged] = FLAGS.index(code)
     return codes
 
 
-def _in_order(stream: StreamTransaction, chunk: dict[str, Versions]) -> tuple[NDArray[np.intp], Iterator[AssayVersion]]:
-    """The variables' versions merged by time, and the place that each had when they stood end to end."""
+def _in_order(stream: StreamTransaction, chunk: dict[str, Versions], **more: pl.Series) -> pl.DataFrame:
+    """The variables' versions merged by time. `more` columns have a row for each version, as those stand end to end."""
     merged = np.concatenate(list(chunk.values()))
-    order = np.argsort(merged["time"], kind="stable")
-    names = np.repeat(np.array(list(chunk), dtype=object), [len(versions) for versions in chunk.values()])
-    logged = streams.times_and_senders(stream.connection, stream.id, np.unique(merged["revision"]).tolist())
+    revisions, of_revision = np.unique(merged["revision"], return_inverse=True)
+    logged = streams.times_and_senders(stream.connection, stream.id, revisions.tolist())
+    times_and_senders = [logged[revision] for revision in revisions.tolist()]
+    columns = {
+        "time": iso_column(merged["time"]),
+        "variable": _words(list(chunk), np.arange(len(chunk)).repeat([len(each) for each in chunk.values()])),
+        "value": merged["value"],
+        "qualifier": _words(QUALIFIERS, merged["qualifier"]),
+        "quality": _words(QUALITIES, merged["quality"]),
+        "withdrawn": merged["withdrawn"],
+        "revision": merged["revision"],
+        "received_at": iso_column(np.array([at for at, _ in times_and_senders], np.int64)).gather(of_revision),
+        "sender": _words([sender for _, sender in times_and_senders], of_revision),
+    }
+    return pl.DataFrame(columns | more)[merged["time"].argsort(kind="stable")]
 
-    def rows() -> Iterator[AssayVersion]:
-        for name, version in zip(names[order], merged[order].tolist(), strict=True):
-            time, revision, value, qualifier, quality, withdrawn = version
-            at, sender = logged[revision]
-            yield AssayVersion(
-                iso(time), name, value, QUALIFIERS[qualifier], QUALITIES[quality], withdrawn, revision, iso(at), sender
-            )
 
-    return order, rows()
+def _words(words: Sequence[str | None], places: NDArray[np.integer]) -> pl.Series:
+    return pl.Series(words, dtype=pl.String).gather(places.astype(np.uint32))

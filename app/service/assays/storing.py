@@ -16,7 +16,7 @@ from app.service.assays.versions import new_versions, standing, withdrawals
 from app.service.errors import Refusal
 from app.service.forecasts import estimates
 from app.service.forecasts.issuing import issue, issue_after_inputs
-from app.service.slots import summarising
+from app.service.slots import summarising, thinning
 from app.service.streams.declaring import apply_settings
 from app.service.streams.settings import StreamSettings
 from app.service.streams.state import StreamState
@@ -49,16 +49,17 @@ def store(
             apply_settings(stream, load.settings, sender)
         _require_same_reading(stream.settings, load.settings)
 
-        stored = _read_versions_beside(stream, sent)
-        comparison = compare(sent, stored, load.restore)
+        thinned = thinning.in_thinned_slots(stream, sent)
+        comparison = compare(sent, _read_versions_beside(stream, sent), thinned, load.restore)
         if comparison.to_store:
             stream.raise_revision(sender, "assays")
             changed = {name: _chosen(sent[name], chosen) for name, chosen in comparison.to_store.items()}
             estimates.keep(stream, {name: changed[name].time for name in stream.settings.targets if name in changed})
-            _append(stream, sent, comparison.to_store, advance)
+            _append(stream, changed, advance)
             corrected = {name: changed[name].time for name in comparison.with_corrections}
             opened_a_slot = summarising.add(stream, {name: changed[name] for name in changed if name not in corrected})
             summarising.redo(stream, corrected)
+            thinning.make_way(stream, {name: changed[name] for name in changed if name in thinned})
             _schedule_and_issue(stream, changed, only_more_readings=not (opened_a_slot or corrected))
 
         flagged = flags.of_sent(stream, sent)
@@ -72,7 +73,8 @@ def dry_run(database: Database, load: Load) -> Preview:
         all_new = Comparison(new=sum(len(series.time) for series in sent.values()))
         return make_preview(load.reading, make_receipt(load.reading, 0, all_new, []), load.settings)
     with viewing(database, load.stream) as stream:
-        comparison = compare(sent, _read_versions_beside(stream, sent), load.restore)
+        thinned = thinning.in_thinned_slots(stream, sent)
+        comparison = compare(sent, _read_versions_beside(stream, sent), thinned, load.restore)
     flagged: list[Flagged] = [
         (name, "impossible", impossible(series.value, load.settings.by_name[name])) for name, series in sent.items()
     ]
@@ -113,16 +115,14 @@ def _chosen(series: Series, chosen: Mask) -> Series:
     return series if chosen.all() else Series(*(part[chosen] for part in vars(series).values()))
 
 
-def _append(
-    stream: StreamTransaction, sent: Mapping[str, Series], chosen: Mapping[str, Mask], advance: Callable[[int], None]
-) -> None:
+def _append(stream: StreamTransaction, changed: Mapping[str, Series], advance: Callable[[int], None]) -> None:
     def additions(names: list[str]) -> Iterator[tuple[str, Versions]]:
         for name in names:
-            yield name, new_versions(sent[name], chosen[name], stream.revision)
-            advance(len(chosen[name]))
+            yield name, new_versions(changed[name], stream.revision)
+            advance(len(changed[name].time))
 
     # In the order of the table's index, which is the quickest to write.
-    stream.values.append(additions(sorted(chosen, key=stream.variable_ids.__getitem__)))
+    stream.values.append(additions(sorted(changed, key=stream.variable_ids.__getitem__)))
 
 
 def _schedule_and_issue(stream: StreamTransaction, changed: Mapping[str, Series], only_more_readings: bool) -> None:

@@ -1,7 +1,6 @@
 """A value is never overwritten: a correction or a withdrawal is one more version of it, and the newest counts."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from app.labfiles import Series
 from app.storage.assays import VERSION, Versions
@@ -21,11 +20,11 @@ def as_series(versions: Versions) -> Series:
     return Series(versions["time"], versions["value"], versions["qualifier"], versions["quality"])
 
 
-def new_versions(sent: Series, chosen: NDArray[np.bool_], revision: int) -> Versions:
-    versions = np.zeros(chosen.sum(), VERSION)
+def new_versions(sent: Series, revision: int) -> Versions:
+    versions = np.zeros(len(sent.time), VERSION)
     versions["revision"] = revision
     for part in ("time", *SENT_PARTS):
-        versions[part] = getattr(sent, part)[chosen]
+        versions[part] = getattr(sent, part)
     return versions
 
 

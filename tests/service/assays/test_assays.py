@@ -6,6 +6,7 @@ import random
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
+import polars as pl
 import pytest
 import xlsxwriter
 
@@ -180,7 +181,7 @@ def test_a_minute_tag_among_many_daily_assays_is_listed_in_few_reads(api, monkey
         monkeypatch.setattr(
             transaction.values, "versions", lambda *arguments: reads.append(arguments) or read(*arguments)
         )
-        rows = [vars(row) for row in listing.every_version(transaction, None, FAR_PAST, FAR_FUTURE, about=100)]
+        rows = pl.concat(listing.every_version(transaction, None, FAR_PAST, FAR_FUTURE, about=100)).to_dicts()
     assert (len(rows), rows) == (460, stream.get("assays/history"))
     assert len(reads) < 20
 

@@ -4,6 +4,7 @@ import csv
 from contextlib import closing
 
 import numpy as np
+import polars as pl
 import pytest
 
 from app.service.forecasts import listing, record
@@ -143,7 +144,7 @@ def test_the_record_pages_filters_and_exports(followed, monkeypatch):
     held, read = [], record.read_origins
     monkeypatch.setattr(record, "read_origins", lambda *arguments: held.append(read(*arguments)) or held[-1])
     with closing(Database(followed.client.site.url)) as database, viewing(database, followed.name) as transaction:
-        assert list(map(vars, listing.recorded_forecasts(transaction, None, FAR_PAST, FAR_FUTURE, None))) == whole
+        assert pl.concat(listing.recorded_forecasts(transaction, None, FAR_PAST, FAR_FUTURE, None)).to_dicts() == whole
     assert max(len(each.origin) for each in held) <= 12
 
 
