@@ -1,5 +1,6 @@
 """What the service's benchmarks share. All their data is the simulated alumina plant."""
 
+import argparse
 import re
 import subprocess
 import tempfile
@@ -9,7 +10,7 @@ from statistics import median
 
 import numpy as np
 import psutil
-from sqlalchemy import insert, literal, select
+from sqlalchemy import MetaData, insert, literal, select
 
 from app.forecasting.simulator import OXIDES
 from app.storage import tables
@@ -23,13 +24,13 @@ WEEK, MONTH, YEAR = 168, 730, 8760
 
 
 @contextmanager
-def new_site(kind="postgres"):
+def new_site(kind="postgres", **options):
     with ExitStack() as stack:
         folder = stack.enter_context(tempfile.TemporaryDirectory())
         url = f"sqlite:///{folder}/site.db"
         if kind == "postgres":
             url = stack.enter_context(closing(Postgres())).new_database()
-        yield stack.enter_context(Site(url, folder, ASSAYCAST_LOG_LEVEL="info"))
+        yield stack.enter_context(Site(url, folder, ASSAYCAST_LOG_LEVEL="info", **options))
 
 
 def seconds(work, runs=1):
@@ -39,6 +40,17 @@ def seconds(work, runs=1):
         work()
         times.append(time.perf_counter() - started)
     return median(times)
+
+
+def in_turns(works, runs):
+    """The median seconds of each, run in alternation so that all meet the same machine."""
+    return [median(times) for times in zip(*([seconds(work) for work in works] for _ in range(runs)), strict=True)]
+
+
+def parser_for(description):
+    parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--database", nargs="+", choices=["postgres", "sqlite"], default=["postgres", "sqlite"])
+    return parser
 
 
 def show(what, figure, note=""):
@@ -57,8 +69,10 @@ def six_oxides(client, name, hours, to_come=0, **settings):
 
 def clone(site, name, copies):
     """Copy a stream's rows as `name-1`, `name-2`, …, which spares training each copy."""
-    streams, variables = tables.streams, tables.variables
     with closing(Database(site.url)) as database, database.writing() as connection:
+        found = MetaData()  # as they are in this database, which may be another release's
+        found.reflect(connection, only=lambda name, _: name in tables.metadata.tables)
+        streams, variables, revisions = (found.tables[name] for name in ("streams", "variables", "revisions"))
 
         def copy(table, where, **changed):
             columns = [column for column in table.c if column.name != "id"]
@@ -72,10 +86,10 @@ def clone(site, name, copies):
         own = list(connection.scalars(select(variables.c.id).where(variables.c.stream_id == original)))
         for number in range(1, copies + 1):
             stream = copy(streams, streams.c.id == original, name=f"{name}-{number}")
-            copy(tables.revisions, tables.revisions.c.stream_id == original, stream_id=stream)
+            copy(revisions, revisions.c.stream_id == original, stream_id=stream)
             for variable in own:
                 new = copy(variables, variables.c.id == variable, stream_id=stream)
-                for table in (tables.assays, tables.slot_blocks, tables.models, tables.forecasts):
+                for table in (each for each in found.sorted_tables if "variable_id" in each.c):
                     copy(table, table.c.variable_id == variable, variable_id=new)
         if database.is_postgres:
             connection.exec_driver_sql("ANALYZE")

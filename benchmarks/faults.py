@@ -6,7 +6,6 @@ The databases are drilled side by side. It exits with an error if anything ackno
 if a summary is untrue, or if anything fails to resume.
 """
 
-import argparse
 import random
 import statistics
 import sys
@@ -14,6 +13,7 @@ import tempfile
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import closing, nullcontext
 
+from benchmarks.common import parser_for
 from tests.harness import Postgres, Site
 from tests.operations.drill import Drill
 
@@ -41,9 +41,8 @@ def run(database: str, kills: int, seed: int) -> None:
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = parser_for(__doc__)
     parser.add_argument("--kills", type=int, default=250, help="on each database")
-    parser.add_argument("--database", nargs="+", choices=["postgres", "sqlite"], default=["postgres", "sqlite"])
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
     with ProcessPoolExecutor() as pool:

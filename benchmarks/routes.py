@@ -6,9 +6,9 @@ The small one has a month of assays and a week of record; the large one, ten yea
 """
 
 import sys
-from statistics import median
+from functools import partial
 
-from benchmarks.common import MONTH, NAMES, WEEK, YEAR, backdate_record, new_site, seconds, show, six_oxides
+from benchmarks.common import MONTH, NAMES, WEEK, YEAR, backdate_record, in_turns, new_site, seconds, show, six_oxides
 from tests.harness import as_csv, hours_ago, iso, kill_tree, ok, simulated_samples
 
 SHOWN = f"from={iso(hours_ago(72))}&to={iso(hours_ago(0))}"
@@ -23,8 +23,7 @@ OTHER_READS = ["", "/assays", "/assays?format=csv", "/assays/history", "/forecas
 
 
 def compare(what, pair, work, runs=7):
-    turns = [[seconds(lambda each=each: work(each)) for each in pair] for _ in range(runs)]
-    small, large = map(median, zip(*turns, strict=True))
+    small, large = in_turns([partial(work, each) for each in pair], runs)
     show(what.replace(SHOWN, "3 days"), f"{large / small:.2f}×", f"{1000 * small:8.1f} ms {1000 * large:8.1f} ms")
 
 

@@ -55,16 +55,16 @@ def on_the_hour():
             kill_tree(client.process)
 
 
-def report(client, sample):
+def report(client, sample, streams=STREAMS):
     def post(number):
         ok(client.post(f"/streams/plant-{number}/assays", json={"samples": [sample]}))
 
     def fresh():
         rows = ok(client.get("/predict?horizon=1"))
-        return sum(row["origin"] == sample["time"] for row in rows) == 6 * STREAMS
+        return sum(row["origin"] == sample["time"] for row in rows) == 6 * streams
 
     with ThreadPoolExecutor(16) as senders:
-        list(senders.map(post, range(1, STREAMS + 1)))
+        list(senders.map(post, range(1, streams + 1)))
     wait_for(fresh)
 
 

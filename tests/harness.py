@@ -145,8 +145,8 @@ def is_running(process):
 class Site:
     """One database, and the processes started on it. As a context manager, it ends them all."""
 
-    def __init__(self, url, folder, **environment):
-        self.url, self.folder = url, Path(folder)
+    def __init__(self, url, folder, program=ASSAYCAST, **environment):
+        self.url, self.folder, self.program = url, Path(folder), program
         outside = {name: value for name, value in os.environ.items() if not name.startswith("ASSAYCAST_")}
         self.environment = outside | {"ASSAYCAST_DATABASE_URL": url, "ASSAYCAST_ADMIN_KEY": ADMIN_KEY} | environment
         self.processes, self.clients = [], []
@@ -161,7 +161,7 @@ class Site:
             kill_tree(process)
 
     def run(self, *arguments, check=True, **environment):
-        command = [ASSAYCAST, *map(str, arguments)]
+        command = [self.program, *map(str, arguments)]
         done = subprocess.run(command, env=self.environment | environment, capture_output=True, text=True, timeout=600)
         assert done.returncode == 0 or not check, done.stderr
         return done
@@ -172,7 +172,7 @@ class Site:
         with log.open("w") as file:
             environment = self.environment | {"TMPDIR": str(self.folder)} | environment
             limited = ["sh", "-c", f'ulimit -n {open_files} && exec "$@"', "sh"] if open_files else []
-            command = [*limited, ASSAYCAST, *map(str, arguments)]
+            command = [*limited, self.program, *map(str, arguments)]
             process = subprocess.Popen(command, env=environment, stdout=file, stderr=file)
         process.log = log
         self.processes.append(process)
