@@ -66,7 +66,7 @@ def backtest(
         from app.cli.report import render
 
         report.write_text(render(file.name, trial, results), encoding="utf-8")
-    print_scores(results, trial.settings.horizon)
+    print_scores(results, trial.settings.horizon, trial.left_out())
 
 
 def _prepare(file: Path, options: FileOptions, start: str | None, lab_delay: int) -> "Backtest":

@@ -9,12 +9,14 @@ import numpy as np
 import plotly.graph_objects as go
 from plotly.offline import get_plotlyjs
 
-from app.cli.scoreboard import HEADINGS, LEGEND, Results, label, score_tables
+from app.cli.scoreboard import HEADINGS, LEGEND, Results, label, left_out_lines, left_out_title, score_tables
 from app.service.backtest import Backtest, Track
 from app.service.forecasts.current import LEVEL
+from app.service.training.influences import in_words
 from app.times import iso
 
 INK, BLUE, BAND = "#1f2933", "#1d63b8", "rgba(29, 99, 184, 0.16)"
+MOST_RUNS_LISTED = 200
 STYLE = f"""
 body {{ font: 15px/1.5 system-ui, sans-serif; color: {INK}; max-width: 72rem; margin: 2rem auto; padding: 0 1rem }}
 h1, h2 {{ overflow-wrap: anywhere }}
@@ -39,7 +41,7 @@ def render(title: str, trial: Backtest, results: Results) -> str:
 <body><h1>Backtest of {escape(title)}</h1>
 <p>Method <b>{settings.method}</b>, first trained on the rows up to {iso(settings.grid.time(trial.start))}, and
 again after every {settings.retrain_after} new slots of {interval}. Lab delay: {trial.lab_delay} slots.</p>
-{tables}<p>{escape(LEGEND)}</p>{sections}</body></html>"""
+{tables}<p>{escape(LEGEND)}</p>{_left_out(trial, results)}{sections}</body></html>"""
 
 
 def _table(title: str, rows: list[list[str]]) -> str:
@@ -48,10 +50,27 @@ def _table(title: str, rows: list[list[str]]) -> str:
     return f'<h3>{title}</h3><div class="scores"><table><tr>{head}</tr>{body}</table></div>'
 
 
+def _list(lines: list[str]) -> str:
+    return "<ul>" + "".join(f"<li>{escape(line)}</li>" for line in lines) + "</ul>"
+
+
+def _left_out(trial: Backtest, results: Results) -> str:
+    runs = trial.left_out()
+    title = left_out_title(runs, results[trial.settings.method])
+    return (
+        f"<details><summary>{title}</summary>{_list(left_out_lines(runs, MOST_RUNS_LISTED))}</details>" if runs else ""
+    )
+
+
+def _influences(name: str, trial: Backtest, track: Track) -> str:
+    lines = [in_words(each, name, trial.settings.grid.interval) for each in track.influences]
+    return f"<h3>What matters to the last model, the most important first</h3>{_list(lines)}" if lines else ""
+
+
 def _section(name: str, trial: Backtest, results: Results) -> str:
     track = results[trial.settings.method][name]
     by_method = {method: tracks[name] for method, tracks in results.items()}
-    return f"""<h2>{escape(name)}</h2>
+    return f"""<h2>{escape(name)}</h2>{_influences(name, trial, track)}
 <h3>Assays, and the forecast from the assay before</h3>{_embed(_forecasts(name, trial, track))}
 <div class="pair"><div><h3>Error by horizon</h3>{_embed(_errors(by_method))}</div>
 <div><h3>Attributes kept, as a share of the trainings</h3>{_embed(_attributes(track))}</div></div>"""
@@ -62,8 +81,10 @@ def _forecasts(name: str, trial: Backtest, track: Track) -> go.Figure:
     steps = np.argmax(~np.isnan(track.actual), axis=1)
     slots = track.origins + steps + 1
     times = trial.settings.grid.times(slots).astype("datetime64[ms]")
+    # What is left out of the scores may be a thousand times too large, and would flatten the rest.
     lower, upper, value, actual = (
-        table[np.arange(len(steps)), steps] for table in (track.lower, track.upper, track.value, track.actual)
+        np.where(track.left_out, np.nan, table)[np.arange(len(steps)), steps]
+        for table in (track.lower, track.upper, track.value, track.actual)
     )
     edge = {"x": times, "mode": "lines", "line_width": 0, "legendgroup": "band", "connectgaps": True}
     figure = go.Figure(
@@ -109,7 +130,7 @@ def _attributes(track: Track) -> go.Figure:
         hovertemplate="%{y}, lag %{x}: %{z:.0%}<extra></extra>",
     )
     figure = go.Figure(heatmap).update_layout(height=max(320, 80 + 18 * len(names)))
-    figure.update_xaxes(title="Lag in slots (0 is the origin)", dtick=max(1, len(span) // 10))
+    figure.update_xaxes(title="Slots back", dtick=max(1, len(span) // 10))
     return figure.update_yaxes(type="category", autorange="reversed", dtick=1)
 
 

@@ -8,8 +8,9 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from app.forecasting.scores import Scores
-from app.service.backtest import Track
+from app.service.backtest import LeftOut, Track
 from app.service.forecasts.current import LEVEL
+from app.times import iso
 
 Results = dict[str, dict[str, Track]]  # by method, then by target
 
@@ -20,6 +21,14 @@ LEGEND = (
 )
 TIGHT: dict[str, Any] = {"padding": (0, 1, 0, 0), "pad_edge": False, "show_edge": False}
 PAPER_NAMES = {"paper": "paper (GRS)", "paper-full": "paper-full (ORS)"}
+
+# For one value, and for several.
+LEFT_OUT_WORDS = {
+    "suspect": ("suspect value", "suspect values"),
+    "zero": ("zero of a stopped plant", "zeros of a stopped plant"),
+    "misdated": ("value dated long after the rest", "values dated long after the rest"),
+}
+MOST_RUNS_PRINTED = 10
 
 
 def label(method: str) -> str:
@@ -39,7 +48,20 @@ def score_tables(results: Results, horizon: int) -> dict[str, list[list[str]]]:
     }
 
 
-def print_scores(results: Results, horizon: int) -> None:
+def left_out_lines(runs: list[LeftOut], most: int) -> list[str]:
+    """The longest runs in time order, and then a count of the others."""
+    longest = set(sorted(runs, key=lambda run: -run.count)[:most])
+    lines = [_in_words(run) for run in runs if run in longest]
+    others = sum(run.count for run in runs if run not in longest)
+    return [*lines, f"and {others:,} more"] if others else lines
+
+
+def left_out_title(runs: list[LeftOut], tracks: dict[str, Track]) -> str:
+    values, forecasts = sum(run.count for run in runs), sum(int(track.left_out.sum()) for track in tracks.values())
+    return f"Left out of the scores (values: {values:,}; forecasts for or from them: {forecasts:,})"
+
+
+def print_scores(results: Results, horizon: int, left_out: list[LeftOut]) -> None:
     console = Console()
     for title, rows in score_tables(results, horizon).items():
         columns = (Column(heading, justify="left" if i < 2 else "right") for i, heading in enumerate(HEADINGS))
@@ -51,6 +73,18 @@ def print_scores(results: Results, horizon: int) -> None:
         console.print(table, crop=False)
         console.line()
     console.print(Text(LEGEND))
+    if left_out:
+        console.line()
+        console.print(Text(left_out_title(left_out, next(iter(results.values())))), soft_wrap=True)
+        for line in left_out_lines(left_out, MOST_RUNS_PRINTED):
+            console.print(Text(f"  {line}"), soft_wrap=True)
+
+
+def _in_words(run: LeftOut) -> str:
+    one, several = LEFT_OUT_WORDS[run.reason]
+    if run.count == 1:
+        return f"{run.variable}: 1 {one}, at {iso(run.first)}"
+    return f"{run.variable}: {run.count:,} {several}, from {iso(run.first)} to {iso(run.last)}"
 
 
 def _figures(scores: Scores) -> list[str]:

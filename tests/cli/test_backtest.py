@@ -61,7 +61,7 @@ def issued(forecasts, until):
 def test_output_has_every_horizon_from_the_start_and_each_later_assay_the_last_included(backtest, rows):
     rows[115]["CaO"] = ""
     forecasts = backtest(rows).forecasts
-    assert ",".join(forecasts[0]) == "origin,variable,horizon,time,value,lower,upper,actual"
+    assert ",".join(forecasts[0]) == "origin,variable,horizon,time,value,lower,upper,actual,status"
     assays = [str(row["CaO"]) for row in rows] + [""] * 3
     assert [(row["origin"], row["variable"], row["horizon"], row["time"], row["actual"]) for row in forecasts] == [
         (hour(origin), "CaO", str(step), hour(origin + step), assays[origin + step])
@@ -111,6 +111,62 @@ def test_the_printed_scores_are_those_of_the_forecasts_written(backtest, rows):
         error = np.mean([abs(float(row["value"]) - float(row["actual"])) for row in some])
         naive = np.mean([abs(last[row["origin"]] - float(row["actual"])) for row in some])
         assert (cells[2], cells[3], cells[-1]) == (str(len(some)), f"{error:.4g}", f"{1 - error / naive:+.1%}")
+
+
+def test_shutdown_zeros_and_slips_are_named_and_left_out_of_the_scores(backtest, rows, tmp_path):
+    for row in rows[115:117]:
+        row["CaO"] = 0
+    rows[124]["CaO"] *= 10
+    result = backtest(rows, "--report", tmp_path / "report.html")
+    spoiled = {hour(115), hour(116), hour(124)}
+    scored = [row for row in result.forecasts if row["actual"] and not spoiled & {row["time"], row["origin"]}]
+    errors = [abs(float(row["value"]) - float(row["actual"])) for row in scored]
+    pooled = [line.split() for line in result.stdout.splitlines() if line.startswith("CaO")][1]
+    assert pooled[2:4] == [str(len(errors)), f"{np.mean(errors):.4g}"]
+    left_out = sum(bool(row["actual"]) for row in result.forecasts) - len(scored)
+    for words in (
+        f"(values: 3; forecasts for or from them: {left_out})",
+        f"CaO: 2 zeros of a stopped plant, from {hour(115)} to {hour(116)}",
+        f"CaO: 1 suspect value, at {hour(124)}",
+    ):
+        assert words in result.stdout
+        assert words in (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert {row["status"] for row in result.forecasts if row["origin"] in spoiled} == {"degraded"}
+
+
+def test_the_status_is_stale_once_the_lab_is_four_gaps_late(backtest, rows):
+    assert "stale" not in {row["status"] for row in backtest(rows, "--lab-delay", 3).forecasts}
+    assert {row["status"] for row in backtest(rows, "--lab-delay", 4).forecasts} == {"stale"}
+
+
+@pytest.mark.parametrize("names", [("CaO",), ("limestone_feed",), ("CaO", "SiO2", "limestone_feed")])
+def test_a_sample_dated_long_after_the_rest_is_named_and_changes_nothing(backtest, rows, names):
+    stray = dict.fromkeys(rows[0], "") | {"time": hour(9000)} | {name: rows[50][name] for name in names}
+    result = backtest([*rows[:50], stray, *rows[50:]])
+    assert result.forecasts == backtest(rows).forecasts
+    assert f"{names[0]}: 1 value dated long after the rest, at {hour(9000)}" in result.stdout
+
+
+def test_no_forecast_sees_a_tag_that_was_read_after_its_assay_was_sampled(backtest):
+    tags = np.random.default_rng(0).normal(size=4 * 300).round(3)
+    rows = [{"time": hour(i / 4), "CaO": "", "feed": tag} for i, tag in enumerate(tags)]
+    for i in range(8, len(rows), 4):
+        rows[i]["CaO"] = 11 + tags[i - 6 : i - 2].mean()  # of the slot before
+
+    def from_290(rows, *options):
+        return issued(backtest(rows, "--interval", "PT1H", *options, start=hour(285)).forecasts, until=290)
+
+    altered = rows[: 4 * 290 + 1] + [row | {"feed": 2} for row in rows[4 * 290 + 1 :]]
+    assert from_290(rows) == from_290(altered)
+    assert from_290(rows, "--lab-delay", 1) != from_290(altered, "--lab-delay", 1)
+
+
+def test_the_report_says_what_matters_in_a_plants_words(backtest, tmp_path):
+    feed = np.random.default_rng(0).normal(40, 1, 304).round(3)
+    rows = [{"time": hour(i), "CaO": 50 - feed[i], "limestone_feed": feed[i + 4]} for i in range(300)]
+    backtest(rows, "--report", tmp_path / "report.html", start=hour(295))
+    page = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert "More limestone_feed goes with less CaO, about 4 h later." in page
 
 
 def test_the_default_start_is_the_middle_of_the_file(backtest, rows):

@@ -63,11 +63,13 @@ def newest_slots(stream: StreamTransaction, name: str, end: End | None, count: i
     return slots[slots <= stream.settings.grid.slot(end.newest)][-count:]
 
 
-def in_words(name: str, times: Ints) -> str:
-    which = f"The value of {name} for {iso(int(times[0]))} is"
-    if len(times) > 1:
-        which = f"{len(times)} values of {name} from {iso(int(times[0]))} on are"
-    return f"{which} dated long after the rest, and not used. Withdraw what has a wrong date."
+def doubt(times_by_variable: Mapping[str, Ints]) -> dict[str, str]:
+    """The code and the words for a forecast that goes without these values. They might be a restart after all."""
+    if not times_by_variable:
+        return {}
+    first = iso(min(int(times[0]) for times in times_by_variable.values()))
+    names = ", ".join(times_by_variable)
+    return {"misdated": f"Values of {names} from {first} on are dated long after the rest, and are not used."}
 
 
 def in_file(series: Mapping[str, Series], interval: int) -> dict[str, Ints]:

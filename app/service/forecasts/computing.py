@@ -2,11 +2,12 @@
 
 import logging
 import threading
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 
 import numpy as np
 
-from app.forecasting import Forecast, History, forecast
+from app.forecasting import Forecast, History, Model, forecast
 from app.forecasting.grid import Grid
 from app.forecasting.history import Floats
 from app.service.assays import misdated
@@ -26,12 +27,18 @@ _one_at_a_time = threading.Lock()
 
 
 def current_forecasts(
-    snapshot: Snapshot, now: int, level: float = LEVEL, explain: bool = False
+    snapshot: Snapshot,
+    now: int,
+    level: float = LEVEL,
+    explain: bool = False,
+    also: Mapping[str, Collection[int]] | None = None,
 ) -> dict[str, CurrentForecast]:
+    """`also` has horizons to forecast although they are past, by target."""
     forecasts = {}
     for target in snapshot.targets:
+        past = also.get(target.name, ()) if also else ()
         with _one_at_a_time:
-            forecasts[target.name] = _current_forecast(snapshot, target, now, level, explain)
+            forecasts[target.name] = _current_forecast(snapshot, target, now, level, explain, past)
     return forecasts
 
 
@@ -49,7 +56,7 @@ def next_change(snapshot: Snapshot, now: int) -> int | None:
 
 
 def _current_forecast(
-    snapshot: Snapshot, target: TargetSnapshot, now: int, level: float, explain: bool
+    snapshot: Snapshot, target: TargetSnapshot, now: int, level: float, explain: bool, also: Collection[int]
 ) -> CurrentForecast:
     """The model's forecast if it gives one, and else the best that is left."""
     settings, name, active = snapshot.settings, target.name, target.active
@@ -66,9 +73,11 @@ def _current_forecast(
     history = target.history.until(_first_unfinished_slot(settings.grid, target.history, name, now) - 1)
     fallback = replace(fallback, trained_at=active.trained_at)
     try:
-        made = forecast(active.model, history)
-        current = _with_numbers(fallback, active.id, made, settings.by_name[name], level, explain)
-        return _with_doubts(current, doubts.of_forecast(name, history, made))
+        later = _later_horizons(active.model, history, settings.grid.slot(now), also)
+        parts = _forecast_in_parts(active.model, history, later)
+        blank = replace(fallback, model=active.id, later_horizons=later)
+        current = _with_numbers(blank, [*fallback.horizons, *later], parts, settings.by_name[name], level, explain)
+        return _with_doubts(current, doubts.of_forecast(name, history, parts[-1]))  # the last has seen every tag
     except Exception:  # whatever is wrong with a model, the assays must still be stored
         log.exception("forecast failed", extra={"stream": snapshot.stream, "variable": name})
         return _with_doubts(fallback, doubts.forecast_failed(name))
@@ -81,7 +90,6 @@ def _last_assay_repeated(target: TargetSnapshot, grid: Grid, horizon: int, now: 
         return empty
     rows = target.history.measured(target.name)[-ASSAYS_FOR_USUAL_GAP:]
     last_value = float(target.history.column(target.name)[rows[-1]])
-    set_aside = " ".join(misdated.in_words(name, times) for name, times in target.misdated.items())
     return replace(
         empty,
         values=[last_value] * horizon,
@@ -90,8 +98,7 @@ def _last_assay_repeated(target: TargetSnapshot, grid: Grid, horizon: int, now: 
         last_assay=target.last_assay,
         assayed_ahead=_assayed_ahead(target.history, target.name, grid, now),
         usual_gap=grid.interval * (int(np.median(np.diff(rows))) if len(rows) > 1 else 1),
-        doubts=(doubts.excluded(target.name) if target.origin_is_excluded else {})
-        | ({"misdated": set_aside} if set_aside else {}),
+        doubts=(doubts.excluded(target.name) if target.origin_is_excluded else {}) | misdated.doubt(target.misdated),
     )
 
 
@@ -113,23 +120,63 @@ def _first_unfinished_slot(grid: Grid, history: History, target: str, now: int) 
     return max(history.origin(target) + 1, grid.slot(now))
 
 
+def _later_horizons(model: Model, history: History, present: int, also: Collection[int]) -> list[int]:
+    """Those beyond the stream's that the tags reach: from the present slot on, and any that are `also` asked for.
+
+    The newest slot of tags that counts is the one before the present. Tags therefore reach one slot further than an
+    assay does, so that the present and a whole horizon after it have numbers.
+    """
+    origin = history.origin(model.target)
+    newest = max((history.origin(name) for name in model.tags if len(history.measured(name))), default=None)
+    if newest is None:
+        return []
+    reach = newest + model.horizon + 1 - origin
+    return sorted(
+        each for each in {*range(max(present - origin, 1), reach + 1), *also} if model.horizon < each <= reach
+    )
+
+
+def _forecast_in_parts(model: Model, history: History, later: list[int]) -> list[Forecast]:
+    """Horizons that are forecast together inform each other's bounds, and the clock must not move the stream's own.
+
+    So those are always asked for alike, with the one more that is all that a lab on time needs.
+    """
+    own = range(1, model.horizon + 2)
+    beyond = [horizon for horizon in later if horizon not in own]
+    return [forecast(model, history, horizons) for horizons in (own, beyond) if horizons]
+
+
 def _with_numbers(
-    fallback: CurrentForecast, model_id: int, made: Forecast, variable: VariableSettings, level: float, explain: bool
+    blank: CurrentForecast,
+    horizons: list[int],
+    parts: list[Forecast],
+    variable: VariableSettings,
+    level: float,
+    explain: bool,
 ) -> CurrentForecast:
-    if not np.isfinite(made.values).all():
+    wanted = np.isin(np.concatenate([part.horizons for part in parts]), horizons)
+
+    def joined(arrays: Iterable[Floats]) -> Floats:
+        return np.concatenate(list(arrays))[wanted]
+
+    values = joined(part.values for part in parts)
+    if not np.isfinite(values).all():
         raise ArithmeticError("the forecast is not a number")
-    lower, upper = made.interval(level)
-    p_off_spec = fallback.p_off_spec
+    lower, upper = map(joined, zip(*(part.interval(level) for part in parts), strict=True))
+    p_off_spec = np.full(len(values), np.nan)
     if (variable.spec_low, variable.spec_high) != (None, None):
-        p_off_spec = _numbers(made.probability_outside(*limits(variable.spec_low, variable.spec_high)))
+        p_off_spec = joined(part.probability_outside(*limits(variable.spec_low, variable.spec_high)) for part in parts)
+    contributions = None
+    if explain:
+        moves = [part.contributions() for part in parts]
+        contributions = {name: joined(each[name] for each in moves).tolist() for name in moves[0]}
     return replace(
-        fallback,
-        model=model_id,
-        values=_numbers(made.values),
+        blank,
+        values=_numbers(values),
         lower=_numbers(lower),
         upper=_numbers(upper),
-        p_off_spec=p_off_spec,
-        contributions={name: moves.tolist() for name, moves in made.contributions().items()} if explain else None,
+        p_off_spec=_numbers(p_off_spec),
+        contributions=contributions,
     )
 
 

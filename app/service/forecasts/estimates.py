@@ -6,11 +6,17 @@ import numpy as np
 
 from app.forecasting.grid import Ints
 from app.service.forecasts import record
+from app.service.forecasts.computing import current_forecasts
 from app.service.forecasts.current import CurrentForecast, from_json
 from app.service.forecasts.record import Record
+from app.service.forecasts.snapshot import read_snapshot
 from app.service.streams.transaction import StreamTransaction
 from app.storage import forecasts
 from app.storage.forecasts import EstimateRow
+from app.times import now
+
+# A lab may report a day's samples together. More new slots than this are history, which nobody was waiting for.
+MOST_AWAITED_SLOTS = 24
 
 # As the record's HORIZON, but for a horizon of any length.
 _FORECAST = np.dtype([("horizon", "i8"), *forecasts.HORIZON.descr[1:]])
@@ -20,6 +26,16 @@ def keep(stream: StreamTransaction, arriving: Mapping[str, Ints]) -> None:
     """Call this before the assays are stored, so that no estimate can have seen them. Takes their times, by target."""
     current = from_json(stream.issued.forecasts)
     wanted = {target: _horizons_awaited(stream, target, current[target], times) for target, times in arriving.items()}
+
+    # A slot that is past, and beyond the horizon, is no longer in the current forecast.
+    lacking = {
+        target: horizons
+        for target, horizons in wanted.items()
+        if len(horizons) <= MOST_AWAITED_SLOTS and not set(horizons) <= set(current[target].horizons)
+    }
+    if lacking:
+        current |= current_forecasts(read_snapshot(stream, only=list(lacking)), now(), also=lacking)
+
     rows = {stream.variable_ids[target]: _rows(stream, current[target], wanted[target]) for target in wanted}
     forecasts.keep_estimates(stream.connection, rows)
 

@@ -36,7 +36,7 @@ def issue(stream: StreamTransaction) -> None:
             forecasts[target.name] = replace(forecasts[target.name], live_skill=skill)
     rows = record.new_rows(snapshot, forecasts, recent)
     furthest_ahead = max(stream.issued.furthest_ahead, record.furthest_ahead(snapshot.settings, rows))
-    lack_models = [target.name for target in snapshot.targets if target.awaits_model]
+    awaiting = [target.name for target in snapshot.targets if target.awaits_model]
 
     # Store.
     record.keep(stream, rows)
@@ -44,7 +44,7 @@ def issue(stream: StreamTransaction) -> None:
     if snapshot.unreadable:
         log.warning("retiring unreadable models", extra={"stream": stream.name, "variables": snapshot.unreadable})
         models.retire(stream, snapshot.unreadable)
-    not_yet_asked = [name for name in lack_models if name not in stream.schedule.waiting]
+    not_yet_asked = [name for name in awaiting if name not in stream.schedule.waiting]
     stream.schedule = schedule.ask(stream.schedule, not_yet_asked, moment)
 
 

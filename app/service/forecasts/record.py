@@ -131,7 +131,7 @@ def skill(recent: RecentRecord, active: ActiveModel | None) -> float | None:
     if live.count >= FEWEST_LIVE_FORECASTS:
         return live.skill
     held_out = active.model.scores if active else ()
-    return next((scores.skill for scores in held_out if scores.horizon == 1), None)
+    return held_out[0].skill if held_out else None
 
 
 def new_rows(

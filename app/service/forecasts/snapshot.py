@@ -1,10 +1,11 @@
 """Read all that a stream's forecasts depend on, as plain data."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
-from app.forecasting import History
+from app.forecasting import History, Model
 from app.forecasting.grid import Ints
 from app.forecasting.model import SHORTEST_LOOKBACK
 from app.labfiles import QUALIFIERS
@@ -20,12 +21,14 @@ from app.service.training.models import ActiveModel
 
 # Targets whose origins are this close to the newest share one read.
 ORIGIN_SPREAD = 24
+# Tags count until the slots since the origin, times the variables read, are this many. Each forecast reads them all.
+MOST_CELLS_AFTER_ORIGIN = 1_000_000
 
 
 @dataclass(frozen=True)
 class TargetSnapshot:
     name: str
-    # The target and all that its model reads, around the origin. None if the target has no usable assay.
+    # The target and all that its model reads, up to the newest tag. None if the target has no usable assay.
     history: History | None
     active: ActiveModel | None = None
     assays_needed: int = 0  # for a first model
@@ -33,13 +36,11 @@ class TargetSnapshot:
     last_forecast: CurrentForecast | None = None  # if it was issued under the present settings
     last_assay: Reported | None = None
     misdated: dict[str, Ints] = field(default_factory=dict)  # the times of the values that the history is without
+    has_outgrown_model: bool = False
 
     @property
     def awaits_model(self) -> bool:
-        """Whether it has enough assays for a first model, or has outgrown a young one."""
-        if self.active is None or self.history is None:
-            return self.active is None and not self.assays_needed
-        return self.active.model.is_outgrown(self.history.first_slot + self.history.measured(self.name))
+        return self.has_outgrown_model if self.active else not self.assays_needed
 
 
 @dataclass(frozen=True)
@@ -50,24 +51,33 @@ class Snapshot:
     unreadable: list[str]  # the targets whose stored model cannot be read
 
 
-def read_snapshot(stream: StreamTransaction) -> Snapshot:
-    settings = stream.settings
+def read_snapshot(stream: StreamTransaction, only: Sequence[str] | None = None) -> Snapshot:
+    """Of every target, or `only` of some."""
+    settings, targets = stream.settings, only or stream.settings.targets
     active, unreadable = models.read_active(stream)
+    serving = {name: active[name].model for name in targets if name in active}
     last = {} if stream.has_new_settings else from_json(stream.issued.forecasts)
-    names = list(dict.fromkeys([*settings.targets, *(name for each in active.values() for name in each.model.reads)]))
+    names = list(dict.fromkeys([*targets, *(name for model in serving.values() for name in model.reads)]))
     ends = misdated.read_ends(stream, names)
-    newest = {name: misdated.newest_slots(stream, name, ends.get(name), 1, excluded=()) for name in settings.targets}
+    newest = {name: misdated.newest_slots(stream, name, ends.get(name), 1, excluded=()) for name in targets}
     origins = {name: int(slots[0]) for name, slots in newest.items() if len(slots)}
     if origins:
-        slot = max(origins.values())
-        lookback = max((each.model.lookback for each in active.values()), default=SHORTEST_LOOKBACK)
-        first_slot, last_slot = slot - lookback - ORIGIN_SPREAD, slot + settings.horizon
-        stream.values.prefetch(names, first_slot, last_slot)
-    targets = [
-        _read_target(stream, name, origins.get(name), active.get(name), last.get(name), ends)
-        for name in settings.targets
-    ]
-    return Snapshot(stream.name, settings, targets, unreadable)
+        origin = max(origins.values())
+        firsts, lasts = zip(*(_span(settings, origin, serving.get(name), ends) for name in targets), strict=True)
+        stream.values.prefetch(names, min(firsts) - ORIGIN_SPREAD, max(lasts))
+    read = [_read_target(stream, name, origins.get(name), active.get(name), last.get(name), ends) for name in targets]
+    return Snapshot(stream.name, settings, read, unreadable)
+
+
+def _span(settings: StreamSettings, origin: int, model: Model | None, ends: dict[str, End]) -> tuple[int, int]:
+    """The first and the last slot that a forecast from this origin reads."""
+    if model is None:
+        return origin - SHORTEST_LOOKBACK + 1, origin
+    newest_tag = max((ends[name].newest for name in model.tags if name in ends), default=None)
+    last = origin if newest_tag is None else max(settings.grid.slot(newest_tag), origin)
+    if (last - origin) * len(model.reads) > MOST_CELLS_AFTER_ORIGIN:
+        last = origin + settings.horizon
+    return origin - model.lookback + 1, last
 
 
 def _read_target(
@@ -82,8 +92,9 @@ def _read_target(
         return TargetSnapshot(name, history=None, assays_needed=windows.assays_still_needed(stream, name))
     last_assay = _last_reported(stream, name, origin)
     excluded = _exclusions_in_force(stream, origin, last_assay.time)
-    reads, lookback = (active.model.reads, active.model.lookback) if active else ([name], SHORTEST_LOOKBACK)
-    history = stream.values.history(reads, origin - lookback + 1, origin + stream.settings.horizon, excluded)
+    model = active.model if active else None
+    reads = model.reads if model else [name]
+    history = stream.values.history(reads, *_span(stream.settings, origin, model, ends), excluded)
     set_aside = {each: ends[each].misdated for each in reads if each in ends and len(ends[each].misdated)}
     for each in set_aside:
         first_row = stream.settings.grid.slot(ends[each].newest) + 1 - history.first_slot
@@ -97,6 +108,7 @@ def _read_target(
         last_forecast=last,
         last_assay=last_assay,
         misdated=set_aside,
+        has_outgrown_model=model is not None and windows.has_outgrown(stream, model),
     )
 
 

@@ -6,11 +6,11 @@ from typing import Annotated, Any
 from pydantic import Field, TypeAdapter
 
 from app.forecasting import ModelSummary
-from app.forecasting.forecaster import Influence
 from app.forecasting.model import KeptLag
 from app.forecasting.scores import HeldOutScores, Scores
 from app.service.replies import IsoTime
 from app.service.streams.transaction import StreamTransaction
+from app.service.training.influences import ToldInfluence, in_words
 from app.storage import models
 from app.storage.models import SummaryRow
 from app.times import iso
@@ -56,7 +56,7 @@ class ModelReport:
     candidates: int
     inputs: tuple[KeptLag, ...]
     scores: Annotated[list[StepScores], Field(description="Held out, in time order.")]
-    influences: Annotated[tuple[Influence, ...], Field(description="What matters, the most important first.")]
+    influences: Annotated[list[ToldInfluence], Field(description="What matters, the most important first.")]
 
 
 def figures_of(scores: Scores | HeldOutScores | Figures) -> dict[str, Any]:
@@ -70,10 +70,10 @@ def model_reports(
     """Newest first, from the id below `before`."""
     names = {stream.variable_ids[name]: name for name in stream.settings.chosen(variable)}
     rows = models.newest_first(stream.connection, names, before, only_active, limit)
-    return [_report(names[row.variable_id], row) for row in rows]
+    return [_report(names[row.variable_id], row, stream.settings.grid.interval) for row in rows]
 
 
-def _report(target: str, row: SummaryRow) -> ModelReport:
+def _report(target: str, row: SummaryRow, interval: int) -> ModelReport:
     summary = _STORED_SUMMARY.validate_python(row.summary)
     return ModelReport(
         id=row.id,
@@ -86,5 +86,5 @@ def _report(target: str, row: SummaryRow) -> ModelReport:
         candidates=summary.candidates,
         inputs=summary.inputs,
         scores=[StepScores(scores.horizon, **figures_of(scores)) for scores in summary.scores],
-        influences=summary.influences,
+        influences=[ToldInfluence(**vars(each), words=in_words(each, target, interval)) for each in summary.influences],
     )

@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 
-from app.forecasting import History, assays_needed, training_slots
-from app.forecasting.series import GAP_VALUES
+from app.forecasting import History, Model, assays_needed, training_slots
+from app.forecasting.grid import Ints
+from app.forecasting.restarts import ASSAYS_TO_JUDGE_BY, settled
 from app.service.assays import misdated
 from app.service.assays.gridding import Slotted, lay_out
 from app.service.streams.state import StreamState
@@ -51,9 +52,20 @@ def assays_still_needed(stream: StreamTransaction, target: str) -> int:
     return assays_needed(window, target, stream.settings.horizon, stream.settings.method)
 
 
+def has_outgrown(stream: StreamTransaction, model: Model) -> bool:
+    """Only the assays that a training would see count, or it would be asked for again without end."""
+    return model.outgrown_after is not None and model.is_outgrown(_assay_slots(stream, model.target))
+
+
 def _span(stream: StreamTransaction, target: str) -> Span | None:
-    end = misdated.read_ends(stream, [target]).get(target)
-    newest = misdated.newest_slots(stream, target, end, GAP_VALUES, stream.excluded)
-    if not len(newest):
+    slots = _assay_slots(stream, target)
+    if not len(slots):
         return None
-    return int(newest[-1]) - training_slots(newest, len(stream.settings.in_use)) + 1, int(newest[-1])
+    return int(slots[-1]) - training_slots(slots, len(stream.settings.in_use)) + 1, int(slots[-1])
+
+
+def _assay_slots(stream: StreamTransaction, target: str) -> Ints:
+    """The newest that a training would see."""
+    end = misdated.read_ends(stream, [target]).get(target)
+    newest = misdated.newest_slots(stream, target, end, ASSAYS_TO_JUDGE_BY, stream.excluded)
+    return settled(newest, len(stream.settings.in_use))

@@ -51,6 +51,26 @@ def test_they_lose_the_origin_to_the_next_good_sample_and_cost_no_model(stream, 
     assert "misdated" not in codes(stream)
 
 
+@pytest.mark.parametrize("hours", [5, YEARS_AGO + 130 - 8740], ids=["beyond a training's window", "just within it"])
+@pytest.mark.parametrize("assays", [15, 200])
+def test_a_training_while_it_still_looks_like_a_restart_keeps_the_history(api, hours, assays):
+    stream = Stream(api, simulated_variables(NAMES))
+    stream.post(*SAMPLES[200 - assays : 200])
+    stream.trained()
+    for later in range(5):
+        stream.post(sample(hours - later, **VALUES))
+    assert retrained(stream)["origin"] == iso(hours_ago(hours - 4))
+    assert stream.get("models", variable="CaO", active=True)[0]["rows"] == assays
+
+
+def test_a_tag_so_dated_is_not_the_present(stream):
+    stream.post(sample(1, limestone_feed=40.0))
+    stream.post({"time": SAMPLES[200]["time"], "values": {"limestone_feed": 41.0}})
+    row = stream.predict(time="now")[0]
+    assert row["value"] is None
+    assert f"limestone_feed from {iso(hours_ago(1))}" in row["reason"]
+
+
 def test_one_inside_a_file_is_flagged_at_once_and_the_first_model_is_made_without_it(api):
     stream = Stream(api, simulated_variables(NAMES))
     receipt = stream.post(*SAMPLES[:100], sample(5, CaO=11.0), *SAMPLES[100:200])

@@ -3,7 +3,7 @@
 import { useContext, useState } from "preact/hooks";
 import { asProblem } from "../../api/request.js";
 import { retrain } from "../../api/routes.js";
-import { figure, percent } from "../../format/numbers.js";
+import { ABSENT, figure, percent } from "../../format/numbers.js";
 import { PlantClock, span } from "../../format/times.js";
 import { html, scroller, table } from "../../parts/html.js";
 import { notice } from "../../parts/status.js";
@@ -53,10 +53,9 @@ function trainingTable(models, address, clock) {
       model.method,
       model.rows.toLocaleString("en"),
       `${model.inputs.length} of ${model.candidates}`,
-      figure(next?.mae),
+      next ? `${figure(next.mae)} at ${span(next.horizon * clock.interval)}` : ABSENT,
       percent(next?.skill),
     ];
   });
-  const ahead = span(clock.interval);
-  return table(["Model", "Trained", "Method", "Rows", "Kept", `Held-out error at ${ahead}`, "Held-out skill"], rows);
+  return table(["Model", "Trained", "Method", "Rows", "Kept", "Held-out error", "Held-out skill"], rows);
 }
