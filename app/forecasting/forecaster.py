@@ -92,8 +92,8 @@ class Forecaster(Protocol):
         """The variables that it reads, the target first."""
 
     @property
-    def importance(self) -> Floats:
-        """For each of `names`, its share of what the variables add to a forecast."""
+    def effects(self) -> Floats:
+        """For each of `names` but the target, the standard deviation that it adds to a forecast; 0 for the target."""
 
     @property
     def error_growth(self) -> ErrorGrowth | None:

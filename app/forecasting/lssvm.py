@@ -15,13 +15,13 @@ NOISE_VARIANCE = 2.0  # in squared mean absolute residuals, as for Laplace noise
 PRIOR_COEFFICIENTS = 0.4  # what a starting penalty counts as, so that it matters only while the evidence is thin
 
 
-def squared_distances(a: Floats, b: Floats) -> Floats:
-    return np.asarray(np.maximum((a**2).sum(axis=1)[:, None] + (b**2).sum(axis=1) - 2 * a @ b.T, 0))
-
-
 def rbf_kernel(a: Floats, b: Floats, width: float) -> Floats:
     """exp(−‖a − b‖² / width²) for every pair of rows."""
-    return np.exp(squared_distances(a, b) / -(width**2))
+    # In place, as the passes over this matrix are most of a fit.
+    exponents: Floats = (2 / width**2 * a) @ b.T
+    exponents -= np.einsum("ij,ij->i", a, a)[:, None] / width**2
+    exponents -= np.einsum("ij,ij->i", b, b) / width**2
+    return np.exp(exponents, out=exponents)
 
 
 def solve_dual(kernel: Floats, y: Floats, gamma: float) -> tuple[Floats, Floats]:

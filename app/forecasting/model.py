@@ -28,11 +28,14 @@ from app.forecasting.forecaster import ErrorGrowth, Forecaster, Influence, Steps
 from app.forecasting.history import Flags, Floats, Integers
 from app.forecasting.published.exact_lssvm import ExactLSSVM
 from app.forecasting.scores import HeldOutScores
+from app.forecasting.screening.profiles import Habits, Ranges
+from app.forecasting.series import TINY
 
 # Raise this in any release that changes a stored field or its meaning. Models of another format are trained again.
 FORMAT = 2
 
 SHORTEST_LOOKBACK, LOOKBACK_ASSAYS = 400, 100  # slots; or for a slower lab, the slots of so many assays
+LINGERING_GAPS = 5  # between assays; a variable's newest values are always read, and a tank holds them for a while
 YOUNG_ASSAYS, YOUNG_GROWTH = 36, 1 / 3  # a model of fewer is trained again each time they grow by this share
 
 Arrays = dict[str, NDArray[Any]]
@@ -40,17 +43,6 @@ Arrays = dict[str, NDArray[Any]]
 
 class UnreadableModel(ValueError):
     """Stored bytes are of another format, or damaged. The remedy is to train again."""
-
-
-@dataclass(frozen=True)
-class VariableProfiles:
-    """What training saw of each variable that the model reads."""
-
-    is_tag: Flags
-    zero_is_shutdown: Flags
-    gaps: Integers  # the usual slots between values
-    lowest: Floats
-    highest: Floats
 
 
 @dataclass(frozen=True)
@@ -78,7 +70,9 @@ class Model:
     horizon: int
     rows: int  # the assays trained on
     trained_until: int  # the slot of the newest
-    profiles: VariableProfiles
+    never_negative: bool
+    habits: Habits
+    ranges: Ranges
     blend: Blend
     guarded: bool
     held_out: TrackRecord
@@ -96,12 +90,26 @@ class Model:
     @property
     def tags(self) -> tuple[str, ...]:
         """The variables that also count after the origin, while the lab is late."""
-        return tuple(compress(self.reads, self.profiles.is_tag)) if self.forecaster.error_growth else ()
+        return tuple(compress(self.reads, self.habits.is_tag)) if self.forecaster.error_growth else ()
 
     @cached_property
-    def matters(self) -> Flags:
+    def kept(self) -> Flags:
         """Which of `reads` were chosen for what they tell. The others are read only because they are at hand."""
         return np.isin(self.reads, [variable for variable, _ in self.forecaster.kept_lags])
+
+    @cached_property
+    def importance(self) -> Floats:
+        """For each of `reads`, its share of the variance that they add to a forecast."""
+        variances = self.forecaster.effects**2
+        return np.asarray(variances / (variances.sum() + TINY))
+
+    @cached_property
+    def reaches(self) -> Integers:
+        """For each of `reads`, the slots before the origin in which a value still bears on a forecast."""
+        lags = np.zeros(len(self.reads), dtype=np.int64)
+        for variable, lag in self.forecaster.kept_lags:
+            lags[self.reads.index(variable)] = max(lags[self.reads.index(variable)], lag)
+        return lags + LINGERING_GAPS * self.blend.steps.gap
 
     @property
     def lookback(self) -> int:
@@ -146,7 +154,7 @@ class Model:
 _PARTS = {
     part.__name__: part
     for part in (
-        *(Model, Blend, TrackRecord, HeldOutScores, VariableProfiles, Steps, ErrorGrowth, Influence),
+        *(Model, Blend, TrackRecord, HeldOutScores, Habits, Ranges, Steps, ErrorGrowth, Influence),
         *(AutoForecaster, TargetScale),
         *(ChangeForecaster, OwnPast, Scales, InputFeatures, DelayEmbedding),
         *(SoftSensor, TagScales, TagAttributes, Response, Kernel, Settings),

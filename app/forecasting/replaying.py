@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from app.forecasting.history import Floats, History
+from app.forecasting.issuing.prediction import Forecast, forecast
 from app.forecasting.model import Model
-from app.forecasting.prediction import Forecast, forecast
-from app.forecasting.restarts import settled
+from app.forecasting.screening.restarts import settled
 from app.forecasting.training import assays_needed, train
 
 

@@ -60,8 +60,8 @@ def row_medians(table: Floats) -> Floats:
 def typical_size(table: Floats) -> Floats:
     """Each column's mean absolute value where it has one; infinite if it never has, so that it scales to zero."""
     sizes = np.abs(table)
-    present = sizes > NEGLIGIBLE
-    return np.where(present.any(axis=0), (sizes * present).sum(axis=0) / np.maximum(present.sum(axis=0), 1), np.inf)
+    counts = np.count_nonzero(sizes > NEGLIGIBLE, axis=0)
+    return np.where(counts, sizes.sum(axis=0) / np.maximum(counts, 1), np.inf)
 
 
 def in_typical_sizes(table: Floats, sizes: Floats) -> Floats:

@@ -1,17 +1,15 @@
 """Makes a model: screens the history, tries the method on held-out assays, and fits it on them all."""
 
-from dataclasses import replace
+import math
 from functools import partial
-
-import numpy as np
 
 from app.forecasting.calibration.held_out import held_out_scores, try_held_out
 from app.forecasting.forecaster import Steps
-from app.forecasting.history import Flags, History, Integers, Variable
+from app.forecasting.history import History, Integers
 from app.forecasting.methods import METHOD_TABLE, METHODS
-from app.forecasting.model import Model, VariableProfiles
+from app.forecasting.model import Model
+from app.forecasting.screening.profiles import learn_habits, learn_ranges
 from app.forecasting.screening.screen import screen
-from app.forecasting.screening.slips import never_near_zero
 from app.forecasting.series import usual_gap
 
 LONGEST_HORIZON = 168  # a week of hours
@@ -42,23 +40,25 @@ def train(history: History, target: str, horizon: int, method: str, bins: int = 
     if needed := assays_needed(history, target, horizon, method):
         raise ValueError(f"{target!r} has {FEWEST_ASSAYS - needed} assays, and a first model needs {FEWEST_ASSAYS}.")
     window = _training_window(history, target)
-    assay_count, gap = len(window.measured(target)), usual_gap(window.measured(target))
-    steps = Steps(gap, count=max(-(-horizon // gap), FEWEST_STEPS))
-    zero_is_shutdown = np.array([never_near_zero(column) for column in window.values.T])
-    window = screen(window, zero_is_shutdown, gap, level_of=window.last_slot).history
+    habits = learn_habits(window)
+    screened = screen(window, habits, level_of=window.last_slot)
+    clean = screened.history.until(screened.history.origin(target))
+    clean = clean.select([name for name in clean.names if len(clean.measured(name))])
+    gap = usual_gap(clean.measured(target))
+    steps = Steps(gap, count=max(math.ceil(horizon / gap), FEWEST_STEPS))
 
     fit = partial(METHOD_TABLE[method].fit, steps=steps, bins=bins)
-    # An earlier level of the target, moved to the present one, may lie beyond what is possible.
-    unbounded = replace(window, variables=(Variable(target), *window.variables[1:]))
-    blend, record = try_held_out(unbounded, steps, fit)
-    forecaster = fit(window)
+    blend, record = try_held_out(clean, steps, fit)
+    forecaster = fit(clean)
     scores = held_out_scores(record, steps, forecaster.error_growth)
     model = Model(
         forecaster=forecaster,
         horizon=horizon,
-        rows=assay_count,
+        rows=len(window.measured(target)),
         trained_until=window.last_slot,
-        profiles=_profiles(window, zero_is_shutdown, forecaster.names),
+        never_negative=screened.never_negative,
+        habits=habits.of([window.index(name) for name in forecaster.names]),
+        ranges=learn_ranges(clean.select(forecaster.names)),
         blend=blend,
         guarded=METHOD_TABLE[method].guarded,
         held_out=record,
@@ -83,14 +83,3 @@ def _training_window(history: History, target: str) -> History:
     # In an order of their values' own, so that not even a tie goes by the columns' order or names.
     others.sort(key=lambda name: window.column(name)[window.measured(name)][-100:].tolist())
     return window.select([target, *others]).since_first_value()
-
-
-def _profiles(window: History, zero_is_shutdown: Flags, names: tuple[str, ...]) -> VariableProfiles:
-    values = window.select(names).values
-    return VariableProfiles(
-        is_tag=np.array([not window.variables[window.index(name)].is_target for name in names]),
-        zero_is_shutdown=zero_is_shutdown[[window.index(name) for name in names]],
-        gaps=np.array([usual_gap(window.measured(name)) for name in names]),
-        lowest=np.nanmin(values, axis=0),
-        highest=np.nanmax(values, axis=0),
-    )

@@ -106,11 +106,19 @@ def test_a_forecast_reads_only_its_window_and_its_variables_in_any_order(plant, 
     late = replace(plant, values=plant.values.copy())
     late.values[680:, 0] = np.nan
     origin = late.origin("y")
-    window = late.between(origin - model.lookback + 1, origin + model.horizon).select(model.reads[::-1])
+    window = late.between(origin - model.lookback + 1, late.last_slot).select(model.reads[::-1])
     before = window.values.copy()
 
     assert np.array_equal(numbers(forecast(model, late)), numbers(forecast(model, window)))
     np.testing.assert_array_equal(window.values, before)
+
+
+def test_no_horizon_depends_on_which_others_are_asked_for(plant, model):
+    late = replace(plant, values=plant.values.copy())
+    late.values[690:, 0] = np.nan
+    together = numbers(forecast(model, late, [1, 4, 9, 30]))
+    apart = np.hstack([numbers(forecast(model, late, [horizon])) for horizon in (1, 4, 9, 30)])
+    assert together == pytest.approx(apart, abs=1e-9)
 
 
 def test_only_inputs_count_after_the_origin(plant, model):
@@ -149,9 +157,9 @@ def test_scores_compare_the_held_out_forecasts_with_the_assays(plant, model):
 def test_contributions_add_up_and_point_at_the_cause():
     y, feed = driven_plant(0, 400)
     model = train(history_of(y, feed=feed), "y", 2, "auto")
-    feed[-30:] = 40
+    feed[-30:] = 40 + np.linspace(0, 0.001, 30)  # at rest, but not frozen
     feed[-1] = 43  # one swing of the feed, which moves the assay by 0.4 two slots later
-    y[-28:] = 11.2
+    y[-28:] = 11.2 + np.linspace(0, 0.001, 28)
     issued = forecast(model, history_of(y, feed=feed))
     parts = issued.contributions()
     assert sum(parts.values()) == pytest.approx(issued.values - issued.last_value)
@@ -164,7 +172,7 @@ def test_a_constant_series_forecasts_its_constant(method, constant):
     history = history_of(np.full(60, constant), tag=np.random.default_rng(0).random(60))
     issued = forecast(train(history, "y", 3, method), history)
     assert np.array([issued.values, *issued.interval()]) == pytest.approx(constant, abs=1e-9)
-    assert not issued.loses_to_last_value
+    assert not issued.doubts
 
 
 @pytest.mark.parametrize("method", ["auto", "auto-all", "paper", "wilks"])

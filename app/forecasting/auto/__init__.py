@@ -11,5 +11,5 @@ Start at `fitting.fit_auto`, which calls the stages in order. `forecaster.AutoFo
 4. `rule_of_thumb` steadies both while the assays are few.
 5. `findings` says which variables matter.
 
-`calibration` then blends the forms, guards the blend and gives it an interval.
+`calibration` learns how to blend the forms and how far off they are, and `issuing` makes a forecast of them.
 """

@@ -19,17 +19,18 @@ class Finding:
     kept_lags: tuple[int, ...]  # before the origin; none if no reduction kept it
 
 
-def importance(names: Sequence[str], findings: Sequence[Finding]) -> Floats:
-    """Each variable's share of the variance that all but the target add, in the form where it adds most."""
-    variances = np.zeros(len(names))
-    np.maximum.at(variances, [names.index(each.variable) for each in findings], [each.variance for each in findings])
-    variances[0] = 0
-    return np.asarray(variances / max(variances.sum(), TINY))
+def variances(names: Sequence[str], findings: Sequence[Finding]) -> Floats:
+    """What each variable but the target adds, in the form where it adds most."""
+    added = np.zeros(len(names))
+    np.maximum.at(added, [names.index(each.variable) for each in findings], [each.variance for each in findings])
+    added[0] = 0
+    return added
 
 
 def influences(names: Sequence[str], findings: Sequence[Finding]) -> tuple[Influence, ...]:
     """Each variable that a reduction kept, as the first of the findings that kept it describes it."""
-    shares = dict(zip(names, importance(names, findings).tolist(), strict=True))
+    added = variances(names, findings)
+    shares = dict(zip(names, (added / (added.sum() + TINY)).tolist(), strict=True))
     first = {each.variable: each for each in reversed(findings) if each.kept_lags and each.variable != names[0]}
     found = (Influence(name, each.direction, each.delay, shares[name]) for name, each in first.items())
     return tuple(sorted(found, key=lambda influence: -influence.share))

@@ -37,7 +37,7 @@ def fit_auto(history: History, steps: Steps, reduce: Reducer) -> AutoForecaster:
         levels=levels.sensor,
         roughness=roughness(own.features.last),
         names=names,
-        importance=findings.importance(names, found),
+        effects=scale.usual_unit * np.sqrt(findings.variances(names, found)),
         error_growth=describing.error_growth(levels, scale.usual_unit if np.ptp(own.features.last) else 0),
         candidates=OWN_LAGS + len(candidates(history.names)) + levels.selection.candidates,
         kept_lags=tuple(sorted(lags, key=lambda pair: (names.index(pair[0]), pair[1]))),

@@ -23,7 +23,7 @@ class AutoForecaster:
     roughness: float  # how far the rule of thumb applies
 
     names: tuple[str, ...]
-    importance: Floats
+    effects: Floats
     error_growth: ErrorGrowth
     candidates: int
     kept_lags: tuple[tuple[str, int], ...]

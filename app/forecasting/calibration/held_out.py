@@ -13,6 +13,7 @@ from app.forecasting.calibration.track_record import TrackRecord
 from app.forecasting.forecaster import ErrorGrowth, Estimates, Forecaster, Queries, Steps
 from app.forecasting.history import Floats, History, Integers
 from app.forecasting.scores import HeldOutScores, coverage, score
+from app.forecasting.screening.slips import LARGEST
 
 HELD_OUT_ASSAYS = 500  # leaves about 25 errors beyond each end of a 90% interval
 NEVER_HELD_OUT_PART = 3  # the oldest third of the assays is always left to fit on
@@ -20,7 +21,7 @@ LONG_HISTORY_ASSAYS = 2 * HELD_OUT_ASSAYS  # a fit on more gains too little from
 FIRST_BLOCK = 4  # origins; the blend is learned again each time they double
 
 SCORED_LEVEL = 0.9  # of the interval whose held-out coverage is reported
-COVERAGE_TRIALS = 64  # at most, as each costs a distribution of its own
+COVERAGE_TRIALS = 50  # at most, as each costs a distribution of its own
 UNTRIED_PART = 4  # the first quarter of the held-out origins only supplies errors to later intervals
 
 
@@ -38,7 +39,7 @@ def try_held_out(window: History, steps: Steps, fit: Callable[[History], Forecas
         forecaster = fit(window.until(window.first_slot + origins[start]))
         which = np.arange(stop - start).repeat(steps.count)
         stretches.append(forecaster.predict(window, Queries(origins[start:stop], which, horizons[start:stop].ravel())))
-    estimates = Estimates(*window.variables[0].possible(np.hstack(stretches)).reshape(-1, *horizons.shape))
+    estimates = Estimates(*np.hstack(stretches).clip(-LARGEST, LARGEST).reshape(-1, *horizons.shape))
 
     return _blended(window.first_slot + origins, assays, estimates, steps)
 
@@ -84,12 +85,12 @@ def _trial_intervals(record: TrackRecord, steps: Steps, growth: ErrorGrowth | No
     """The (origins, steps) bounds, from the errors known at each origin; NaN where none was tried."""
     forecasts, followers = record.assays[:, None] + record.blind, steps.followers(record.slots)
     all_errors = steps.outcomes(record.slots, record.assays) - forecasts
-    expected = None if growth is None else np.sqrt(growth.variance(steps.horizons, blindness=1))
+    expected = None if growth is None else np.sqrt(growth.variance(np.append(steps.gap, steps.horizons), blindness=1))
     steps_ahead, count = np.arange(1, steps.count + 1), len(forecasts)
     lower, upper = np.full((2, *forecasts.shape), np.nan)
     for origin in range(count // UNTRIED_PART, count - 1, math.ceil(count / COVERAGE_TRIALS)):
         so_far = slice(origin + 1)
         errors = np.where(followers[so_far] <= origin, all_errors[so_far], np.nan)
         past = PastErrors(record.assays[so_far], errors[:, 0], errors, np.zeros_like(errors), steps_ahead)
-        lower[origin], upper[origin] = distribution(forecasts[origin], past, expected, 1.0).interval(SCORED_LEVEL)
+        lower[origin], upper[origin] = distribution(forecasts[origin], past, expected).interval(SCORED_LEVEL)
     return lower, upper

@@ -62,11 +62,14 @@ class Distribution:
         return np.asarray(below + (1 - up_to))
 
 
-def distribution(values: Floats, past: PastErrors, expected: Floats | None, widening: Floats | float) -> Distribution:
+def distribution(
+    values: Floats, past: PastErrors, expected: Floats | None, widening: Floats | float = 1.0, doubt: float = 0.0
+) -> Distribution:
     """That of the assays forecast as `values`.
 
-    `expected` is the standard deviation that the forecaster expects at each one's step, if it has a view.
+    `expected` is the standard deviation that the forecaster expects at the next step and then at each one's own.
     `widening` is how much larger it expects the error at the very horizon to be than at that step.
+    `doubt` is a further standard deviation, for what no earlier error has shown.
     """
     counts = (~np.isnan(past.errors)).sum(axis=0)
     lasting, noise = volatility(past.next_step, past.steps_ahead.astype(np.float64))
@@ -75,11 +78,13 @@ def distribution(values: Floats, past: PastErrors, expected: Floats | None, wide
     errors = past.errors / noise
 
     own_sizes = _sizes(errors, counts)
-    sizes = widening * _shrunk(own_sizes, counts, past, expected)
+    sizes = widening * _shrunk(own_sizes, counts, past, expected, lasting / lasting.mean())
     trust = counts / (counts + BELL_ERRORS) * (own_sizes > 0)
     shapes = trust * _quantiles(errors, counts) / (own_sizes + TINY) + (1 - trust) * BELL[:, None]
     quantiles = values + shapes * sizes * noise[-1]
     quantiles = _towards_climate(quantiles, values, sizes * lasting[-1] / lasting.mean(), past.assays[-CLIMATE_ASSAYS:])
+    if doubt:
+        quantiles = values + np.sign(BELL[:, None]) * np.hypot(quantiles - values, MEAN_SIZE * doubt * BELL[:, None])
     # An interval always holds its own forecast.
     quantiles = np.where(BELL[:, None] < 0, np.minimum(quantiles, values), np.maximum(quantiles, values))
     quantiles[MEDIAN] = values
@@ -91,15 +96,15 @@ def _sizes(errors: Floats, counts: Integers) -> Floats:
     return np.asarray(ROOT_MEAN * (np.nansum(np.sqrt(np.abs(errors)), axis=0) / np.maximum(counts, 1)) ** 2)
 
 
-def _shrunk(sizes: Floats, counts: Integers, past: PastErrors, expected: Floats | None) -> Floats:
-    """Each step's size, drawn towards what the forecaster expects, times how wrong it has been about all the steps."""
-    independent = counts / past.steps_ahead**OVERLAP_POWER
+def _shrunk(sizes: Floats, counts: Integers, past: PastErrors, expected: Floats | None, noise: Floats) -> Floats:
+    """Each step's size, drawn towards what the forecaster expects, times how wrong it has been about the next step."""
+    next_count = np.count_nonzero(~np.isnan(past.next_step))
+    next_size = float(_sizes(past.next_step / noise, np.array(next_count)))
     if expected is None:  # then as for a random walk
-        known = past.next_step[~np.isnan(past.next_step)]
-        expected = np.abs(known).sum() / max(len(known), 1) / MEAN_SIZE * np.sqrt(past.steps_ahead)
-    votes = independent / np.sqrt(len(sizes))
-    ratio = (votes @ (sizes / (expected + TINY)) + SIZE_ERRORS * MEAN_SIZE) / (votes.sum() + SIZE_ERRORS)
-    return np.asarray((independent * sizes + STEP_ERRORS * ratio * expected) / (independent + STEP_ERRORS))
+        expected = next_size / MEAN_SIZE * np.sqrt(np.append(1, past.steps_ahead))
+    ratio = (next_count * next_size / (expected[0] + TINY) + SIZE_ERRORS * MEAN_SIZE) / (next_count + SIZE_ERRORS)
+    independent = counts / past.steps_ahead**OVERLAP_POWER
+    return np.asarray((independent * sizes + STEP_ERRORS * ratio * expected[1:]) / (independent + STEP_ERRORS))
 
 
 def _quantiles(table: Floats, counts: Integers) -> Floats:

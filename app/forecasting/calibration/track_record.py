@@ -35,11 +35,11 @@ class TrackRecord:
         earlier = self.first(int(np.searchsorted(self.slots, later.slots[0])))
         return TrackRecord(*map(np.concatenate, zip(vars(earlier).values(), vars(later).values(), strict=True)))
 
-    def changes(self, steps: Integers, blindness: Floats | float, dead_share: float = 0.0) -> Floats:
-        """As they would have been for some steps, had a share of the tags' news been unknown, or of the inputs dead.
+    def changes(self, steps: Integers, blindness: Floats | float, lost_share: float = 0.0) -> Floats:
+        """As they would have been for some steps, had a share of the tags' news been unknown, or of the inputs lost.
 
         The shares are of variances, so each takes its root of the difference between two forecasts.
         """
         informed = self.informed[:, steps].astype(np.float64)
         changes = informed + np.sqrt(blindness) * (self.blind[:, steps] - informed)
-        return np.asarray(changes + np.sqrt(dead_share) * (self.own_past[:, steps] - changes))
+        return np.asarray(changes + np.sqrt(lost_share) * (self.own_past[:, steps] - changes))

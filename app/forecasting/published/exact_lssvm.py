@@ -48,6 +48,7 @@ class ExactLSSVM:
     support_vectors: Floats  # (rows, attributes), standardised
     alpha: Floats  # (rows, horizon)
     bias: Floats
+    spread: float  # the target's standard deviation
 
     @property
     def error_growth(self) -> None:
@@ -58,10 +59,10 @@ class ExactLSSVM:
         return ()
 
     @property
-    def importance(self) -> Floats:
-        """Each input's share of the inputs' attributes."""
+    def effects(self) -> Floats:
+        """The target's spread, shared among the inputs by their numbers of attributes."""
         inputs = self.columns[self.columns > 0]
-        return np.bincount(inputs, minlength=len(self.names)) / max(len(inputs), 1)
+        return self.spread * np.sqrt(np.bincount(inputs, minlength=len(self.names)) / len(self.columns))
 
     @property
     def kept_lags(self) -> tuple[tuple[str, int], ...]:
@@ -103,6 +104,7 @@ def fit_exact(
         support_vectors=examples.inputs,
         alpha=alpha,
         bias=bias,
+        spread=float(np.nanstd(history.values[:, 0])),
     )
 
 

@@ -27,9 +27,10 @@ CONCEPT_WIDTH = 1.5  # typical sizes of the decision, at which a row is "high" t
 
 def granules(table: Table) -> Iterator[Table]:
     """For each granule in turn, the (rows, attributes) memberships from 0 to 1. A row's memberships add up to 1."""
-    bounded = table.clip(GRANULE_CENTRES[0], GRANULE_CENTRES[-1])
-    for centre in GRANULE_CENTRES:
-        yield np.maximum(1 - np.abs(bounded - centre) / np.float32(GRANULE_WIDTH), 0)
+    places = table.clip(GRANULE_CENTRES[0], GRANULE_CENTRES[-1]) / np.float32(GRANULE_WIDTH)
+    for centre in GRANULE_CENTRES / np.float32(GRANULE_WIDTH):
+        distances = np.abs(places - centre)
+        yield np.subtract(1, np.minimum(distances, 1, out=distances), out=distances)
 
 
 def sides(table: Table) -> Table:

@@ -12,16 +12,16 @@ import numpy as np
 from app.forecasting.history import Floats, Integers
 from app.forecasting.roughsets import approximations
 from app.forecasting.roughsets.approximations import Table, evidence, granules, inclusion, standardised
-from app.forecasting.series import in_typical_sizes, typical_size
+from app.forecasting.series import LARGEST_SIZE, typical_size
 
 FEWEST_ROWS = 20  # four for each granule
 MOST_KEPT = 20
 BASE_CHARGE = 3.0  # nats, or odds of 20 to 1, that any attribute must pay beyond its own charge
 
 # Only a few scans read the whole table. Each shortlists the attributes among which the search then goes on.
-SCANS = 3
+SCANS = 2
 SHORTLIST = 12
-CELLS_AT_ONCE = 2**17  # so that a scan works within the processor's cache
+CELLS_AT_ONCE = 2**16  # so that a scan works within the processor's cache
 
 LARGEST_ECHO = 0.9  # so that drifting series still count for one row in 19
 SMALLEST_REMAINDER = 0.02  # of an attribute's size; what a near copy has left is not magnified further
@@ -67,7 +67,8 @@ def reduce(conditions: Conditions, decisions: Floats, charges: Floats, known: Fl
 
 
 def _scaled(table: Floats) -> Table:
-    return in_typical_sizes(table, typical_size(table)).astype(np.float32)
+    sizes = typical_size(table).astype(np.float32)
+    return (table.astype(np.float32) / sizes).clip(-LARGEST_SIZE, LARGEST_SIZE)
 
 
 def _best(profits: Floats) -> Integers:

@@ -8,14 +8,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from app.forecasting.history import Flags, Floats, Integers
+from app.forecasting.history import Floats, Integers
 from app.forecasting.series import LEVEL_VALUES, TINY, largest_upset, level_before, row_medians
 
 SMALLEST_SHIFT = 1.5  # times the largest passing upset
 SEEN_UPSETS_AT = 100  # values; before that, the largest so far says little about the next, so the bar is far higher
+LEAST_UPSET = 3  # usual changes between values; most series have no such leap, and need no closer look
 CONFIRMING_VALUES = 3  # the fewest whose median ignores one wild value
 SUDDEN_SHARE = 0.5  # of a shift must come with its first value, or it is a ramp
+SETTLED_WITHIN = 0.5  # of a shift is the furthest that a value after it may fall back
 SCATTER_VALUES = 24  # on each side of a shift tell whether the scatter changed with the level
+UNIT_FACTOR = 2  # a smaller factor is the plant's own doing
 MOST_SHIFTS = 50  # each takes a pass over the series
 
 
@@ -26,6 +29,10 @@ class Shift:
     start: int
     factor: float
     offset: float
+
+    @property
+    def changes_unit(self) -> bool:
+        return not 1 / UNIT_FACTOR < self.factor < UNIT_FACTOR
 
     def apply(self, values: Floats) -> Floats:
         return values * self.factor + self.offset
@@ -38,9 +45,11 @@ def find_shifts(values: Floats) -> list[Shift]:
     """The shifts in a series without gaps, oldest first. Each is measured from the level just before it."""
     shifts: list[Shift] = []
     # Only the logarithm shows a noisy variable's fall to a smaller unit, and keeps the scatter even after a rise.
-    scales = [values, np.log(values)] if len(values) and values.min() > 0 else [values]
+    scales = [values]
+    if len(values) and 0 < UNIT_FACTOR * values.min() < values.max():
+        scales.append(np.log(values))
     starts = [_starts(scaled) for scaled in scales]
-    if len(scales) > 1 and len(starts[1]) and (_changes_unit(values, starts[1])).any():
+    if len(scales) > 1 and any(_measured(values, start, since=0).changes_unit for start in starts[1]):
         del starts[0]  # the scatter in the larger unit would pass for shifts in the smaller
     for start in np.unique(np.concatenate(starts))[-MOST_SHIFTS:]:
         if not shifts or start >= shifts[-1].start + CONFIRMING_VALUES:
@@ -66,20 +75,18 @@ def _starts(values: Floats) -> Integers:
         return np.zeros(0, dtype=np.int64)
     leaps = np.diff(values[: 1 - CONFIRMING_VALUES])
     bar = SMALLEST_SHIFT * (1 + (SEEN_UPSETS_AT / max(len(values), 1)) ** 2)
-    starts = np.flatnonzero(np.abs(leaps) > bar * np.median(np.abs(np.diff(values)))) + 1
+    least = bar * LEAST_UPSET * row_medians(np.abs(np.diff(values))[None])
+    starts = np.flatnonzero(np.abs(leaps) > SUDDEN_SHARE * least) + 1
     following = np.minimum(starts[:, None] + np.arange(LEVEL_VALUES), len(values) - 1)
     moves = values[following] - level_before(values, starts)[:, None]
     sizes = row_medians(moves[:, :CONFIRMING_VALUES])
     shares = moves / np.where(sizes, sizes, TINY)[:, None]
-    settled = (np.abs(shares[:, :CONFIRMING_VALUES] - 1) < 0.5).all(axis=1)
-    stayed = (shares > 0.5).all(axis=1) | (row_medians(shares[:, -CONFIRMING_VALUES:]) > 0.75)
+    settled = (np.abs(shares[:, :CONFIRMING_VALUES] - 1) < SETTLED_WITHIN).all(axis=1)
+    stayed = (shares > 1 - SETTLED_WITHIN).all(axis=1)
     sudden = leaps[starts - 1] * sizes > SUDDEN_SHARE * sizes**2
-    starts, sizes = starts[settled & stayed & sudden], sizes[settled & stayed & sudden]
+    likely = settled & stayed & sudden & (np.abs(sizes) > least)
+    starts, sizes = starts[likely], sizes[likely]
     return np.asarray(starts[np.abs(sizes) > bar * largest_upset(values)] if len(starts) else starts)
-
-
-def _changes_unit(values: Floats, starts: Integers) -> Flags:
-    return np.array([not 0.5 < _measured(values, int(start), 0).factor < 2 for start in starts])
 
 
 def _measured(values: Floats, start: int, since: int) -> Shift:

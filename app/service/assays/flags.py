@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from app.forecasting import SCREEN_SLOTS, suspects
+from app.forecasting import suspects
 from app.forecasting.grid import Ints
 from app.labfiles import Series
 from app.service.assays import misdated
@@ -55,7 +55,7 @@ def _in_suspect_slots(stream: StreamTransaction, name: str, series: Series) -> N
     slots = stream.settings.grid.slots(series.time)
     flagged = np.zeros(len(slots), dtype=bool)
     for first, last in stretches(slots):
-        history = stream.values.history([name], first - SCREEN_SLOTS, last, stream.excluded)
+        history = stream.values.history_in_context(name, first, last, stream.excluded)
         inside = slice(*slots.searchsorted([first, last + 1]))
         flagged[inside] = suspects(history.values[:, 0])[slots[inside] - history.first_slot]
     return flagged

@@ -22,6 +22,8 @@ from app.times import FAR_FUTURE, FAR_PAST
 Period = tuple[int, int]  # from, inclusive; to, exclusive
 
 VARIABLES_AT_ONCE = 100
+# The screen judges an assay by about so many before it. For a slow lab they are looked for further and further back.
+CONTEXT_ASSAYS, CONTEXT_SLOTS = 30, (240, 4_000, 64_000)
 
 
 def within(times: Ints, periods: Sequence[Period]) -> NDArray[np.bool_]:
@@ -90,6 +92,15 @@ class StoredValues:
         """Each slot's summary, from `first_slot` to `last_slot`, both included."""
         columns = self.slotted(names, first_slot, last_slot, excluded)
         return gridding.lay_out(self._settings, columns, first_slot, last_slot)
+
+    def history_in_context(self, name: str, first_slot: int, last_slot: int, excluded: Sequence[Period]) -> History:
+        """One variable's `history`, begun early enough for the screen to judge the value in `first_slot`."""
+        for context in CONTEXT_SLOTS:
+            columns = self.slotted([name], first_slot - context, last_slot, excluded)
+            slots, _ = columns[name]
+            if slots.searchsorted(first_slot) >= CONTEXT_ASSAYS:
+                break
+        return gridding.lay_out(self._settings, columns, int(slots.min(initial=first_slot)), last_slot)
 
     def slotted(
         self, names: Sequence[str], first_slot: int, last_slot: int, excluded: Sequence[Period] = ()

@@ -2,7 +2,7 @@
 
 import logging
 import threading
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -74,10 +74,10 @@ def _current_forecast(
     fallback = replace(fallback, trained_at=active.trained_at)
     try:
         later = _later_horizons(active.model, history, settings.grid.slot(now), also)
-        parts = _forecast_in_parts(active.model, history, later)
+        made = forecast(active.model, history, [*fallback.horizons, *later])
         blank = replace(fallback, model=active.id, later_horizons=later)
-        current = _with_numbers(blank, [*fallback.horizons, *later], parts, settings.by_name[name], level, explain)
-        return _with_doubts(current, doubts.of_forecast(name, history, parts[-1]))  # the last has seen every tag
+        current = _with_numbers(blank, made, settings.by_name[name], level, explain)
+        return _with_doubts(current, doubts.of_forecast(name, made))
     except Exception:  # whatever is wrong with a model, the assays must still be stored
         log.exception("forecast failed", extra={"stream": snapshot.stream, "variable": name})
         return _with_doubts(fallback, doubts.forecast_failed(name))
@@ -136,47 +136,22 @@ def _later_horizons(model: Model, history: History, present: int, also: Collecti
     )
 
 
-def _forecast_in_parts(model: Model, history: History, later: list[int]) -> list[Forecast]:
-    """Horizons that are forecast together inform each other's bounds, and the clock must not move the stream's own.
-
-    So those are always asked for alike, with the one more that is all that a lab on time needs.
-    """
-    own = range(1, model.horizon + 2)
-    beyond = [horizon for horizon in later if horizon not in own]
-    return [forecast(model, history, horizons) for horizons in (own, beyond) if horizons]
-
-
 def _with_numbers(
-    blank: CurrentForecast,
-    horizons: list[int],
-    parts: list[Forecast],
-    variable: VariableSettings,
-    level: float,
-    explain: bool,
+    blank: CurrentForecast, made: Forecast, variable: VariableSettings, level: float, explain: bool
 ) -> CurrentForecast:
-    wanted = np.isin(np.concatenate([part.horizons for part in parts]), horizons)
-
-    def joined(arrays: Iterable[Floats]) -> Floats:
-        return np.concatenate(list(arrays))[wanted]
-
-    values = joined(part.values for part in parts)
-    if not np.isfinite(values).all():
+    if not np.isfinite(made.values).all():
         raise ArithmeticError("the forecast is not a number")
-    lower, upper = map(joined, zip(*(part.interval(level) for part in parts), strict=True))
-    p_off_spec = np.full(len(values), np.nan)
+    lower, upper = made.interval(level)
+    p_off_spec = np.full(len(made.values), np.nan)
     if (variable.spec_low, variable.spec_high) != (None, None):
-        p_off_spec = joined(part.probability_outside(*limits(variable.spec_low, variable.spec_high)) for part in parts)
-    contributions = None
-    if explain:
-        moves = [part.contributions() for part in parts]
-        contributions = {name: joined(each[name] for each in moves).tolist() for name in moves[0]}
+        p_off_spec = made.probability_outside(*limits(variable.spec_low, variable.spec_high))
     return replace(
         blank,
-        values=_numbers(values),
+        values=_numbers(made.values),
         lower=_numbers(lower),
         upper=_numbers(upper),
         p_off_spec=_numbers(p_off_spec),
-        contributions=contributions,
+        contributions={name: moves.tolist() for name, moves in made.contributions().items()} if explain else None,
     )
 
 

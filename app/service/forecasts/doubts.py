@@ -1,28 +1,34 @@
 """Reasons to doubt a forecast, each as a code and the words for it. Any of them makes the target `degraded`."""
 
-import numpy as np
+from app.forecasting import Forecast
 
-from app.forecasting import Forecast, History, suspects
-from app.forecasting.history import Floats
-
-SHORTEST_STUCK_RUN = 6
 FORECAST_FAILED = "forecast_failed"
 
 
-def of_forecast(target: str, history: History, made: Forecast) -> dict[str, str]:
-    doubts = {}
-    own = history.column(target)
-    if run := stuck_run(own[np.isfinite(own)]):
-        doubts["stuck"] = f"{target} is stuck: its last {run} assays are all {made.last_value:g}."
-    if suspects(own)[made.origin - history.first_slot]:
-        doubts["suspect_assay"] = f"The newest assay of {target}, {made.last_value:g}, looks like a slip or a shutdown."
-    if made.dead_inputs:
-        doubts["dead_input"] = f"The model of {target} needs {', '.join(made.dead_inputs)}, which stopped arriving."
-    if made.unfamiliar_inputs:
-        names = ", ".join(made.unfamiliar_inputs)
-        doubts["unfamiliar_inputs"] = f"The model of {target} saw nothing in training like the present {names}."
-    if made.loses_to_last_value:
+def of_forecast(target: str, made: Forecast) -> dict[str, str]:
+    found, newest, doubts = made.doubts, f"{made.last_value:g}", {}
+    if found.stuck_for:
+        doubts["stuck"] = f"{target} is stuck: its last {found.stuck_for} assays are all {newest}."
+    elif found.repeats:
+        doubts["stuck"] = f"Assays of {target} arrive again in later slots. Repeats are not used: send each one once."
+    if found.suspect_assay:
+        doubts["suspect_assay"] = f"The newest assay of {target}, {newest}, looks like a slip or a shutdown."
+    if found.shifted:
+        doubts["level_shift"] = f"{target} has stepped to another level or unit, and its model is catching up."
+    elif found.surprised:
+        doubts["surprising_assay"] = f"A new assay of {target} was far further from its forecast than earlier ones."
+    if found.loses_to_last_value:
         doubts["loses_to_last_value"] = f"Lately the model of {target} does worse than repeating the last value."
+
+    of_inputs = {
+        "dead_input": (found.dead, "needs {}, which stopped arriving"),
+        "frozen_input": (found.frozen, "needs {}, which has frozen at one value"),
+        "suspect_input": (found.suspect, "has set aside a recent value of {} as no measurement"),
+        "unfamiliar_inputs": (found.unfamiliar, "saw nothing in training like the present {}"),
+    }
+    for code, (names, words) in of_inputs.items():
+        if names:
+            doubts[code] = f"The model of {target} {words.format(', '.join(names))}."
     return doubts
 
 
@@ -36,10 +42,3 @@ def forecast_failed(target: str) -> dict[str, str]:
 
 def model_retired(target: str) -> dict[str, str]:
     return {"model_retired": f"The model of {target} must be trained again. Its last forecasts stand until then."}
-
-
-def stuck_run(values: Floats) -> int:
-    """How long the newest value has repeated, if that is far longer than this variable otherwise holds still."""
-    runs = np.diff(np.flatnonzero(np.diff(values, prepend=np.nan, append=np.nan) != 0))
-    unusual = len(runs) > SHORTEST_STUCK_RUN and runs[-1] >= max(SHORTEST_STUCK_RUN, 2 * runs[:-1].max())
-    return int(runs[-1]) if unusual else 0

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from app.forecasting import SCREEN_SLOTS
 from app.forecasting.grid import Grid, Ints
 from app.forecasting.history import Flags, Floats
 from app.forecasting.scores import Scores, score
@@ -88,7 +87,7 @@ def sifted(stream: StreamTransaction, target: str, recorded: Record) -> Record:
     origins, slots = grid.slots(recorded.origin), grid.slots(recorded.forecast["time"])
     left_out = np.zeros(len(met), dtype=bool)
     for first, last in stretches(np.union1d(origins[met], slots[met])):
-        history = stream.values.history([target], first - SCREEN_SLOTS, last, excluded=())
+        history = stream.values.history_in_context(target, first, last, excluded=())
         assays = history.values[:, 0]
         inside = met & (slots >= first) & (slots <= last)
         left_out[inside] |= is_left_out(assays)[slots[inside] - history.first_slot]

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from app.forecasting import History, Model, assays_needed, training_slots
 from app.forecasting.grid import Ints
-from app.forecasting.restarts import ASSAYS_TO_JUDGE_BY, settled
+from app.forecasting.screening.restarts import ASSAYS_TO_JUDGE_BY, settled
 from app.service.assays import misdated
 from app.service.assays.gridding import Slotted, lay_out
 from app.service.streams.state import StreamState

@@ -171,7 +171,7 @@ def test_a_dead_input_is_named_and_the_forecast_falls_back_on_the_targets_own_pa
     history = history_of(y, feed=feed)
     result, alone = trial(history, 500), trial(history, 500, method="auto-own")
 
-    assert [issued.dead_inputs for issued in result.forecasts[22:26]] == [(), (), ("feed",), ("feed",)]
+    assert [issued.doubts.dead for issued in result.forecasts[22:26]] == [(), (), ("feed",), ("feed",)]
     errors, own_errors = (np.nanmean(np.abs(run.actual - run.values)[40:]) for run in (result, alone))
     assert errors < 1.1 * own_errors
     assert result.coverage() > 0.85
@@ -191,15 +191,15 @@ def test_forecasts_resume_with_the_first_sample_after_a_shutdown(slots):
     assert issued.origin == FIRST_SLOT + 500 + slots
     assert np.abs(issued.values - 11.2).max() < 1.2
     assert np.isfinite(issued.interval()).all()
-    assert not issued.dead_inputs
+    assert not issued.doubts.dead
 
 
 def test_an_input_far_outside_training_is_named():
     y, feed = driven_plant(0, 420)
     model = train(history_of(y[:400], feed=feed[:400]), "y", 2, "auto")
-    assert forecast(model, history_of(y, feed=feed)).unfamiliar_inputs == ()
+    assert forecast(model, history_of(y, feed=feed)).doubts.unfamiliar == ()
     feed[-1] = 80
-    assert forecast(model, history_of(y, feed=feed)).unfamiliar_inputs == ("feed",)
+    assert forecast(model, history_of(y, feed=feed)).doubts.unfamiliar == ("feed",)
 
 
 def test_an_input_that_loses_its_meaning_is_soon_ignored():
@@ -214,6 +214,6 @@ def test_a_model_that_the_plant_has_left_behind_leans_on_the_last_value_and_says
     random = np.random.default_rng(0)
     y = 10 + np.append(random.standard_normal(400), np.sin(np.arange(150) / 8))
     result = trial(history_of(y), 350)
-    assert not any(issued.loses_to_last_value for issued in result.forecasts[:50])
-    assert result.forecasts[-1].loses_to_last_value
+    assert not any(issued.doubts.loses_to_last_value for issued in result.forecasts[:50])
+    assert result.forecasts[-1].doubts.loses_to_last_value
     assert result.values[-50:, 0] == pytest.approx(result.last[-50:, 0])

@@ -172,7 +172,7 @@ def test_a_stuck_value_is_reported(live):
 
 def test_an_input_that_dies_or_goes_wild_is_reported(api):
     samples = simulated_samples(900, names=NAMES, ending=1)
-    for code, feed in (("dead_input", None), ("unfamiliar_inputs", 100.0)):
+    for code, feed in (("dead_input", None), ("unfamiliar_inputs", 0.0), ("frozen_input", 42.0)):
         stream = Stream(api, simulated_variables(["CaO", "limestone_feed"]), retrain_after=1000)
         rows = [
             {"time": each["time"], "values": {name: each["values"][name] for name in NAMES[::2]}} for each in samples

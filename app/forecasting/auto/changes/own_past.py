@@ -20,6 +20,7 @@ from app.forecasting.series import (
     typical_size,
 )
 
+SIZED_ASSAYS = 1000  # at most, spread over the history, give the typical sizes
 MEMORY_ASSAYS = 96  # how far back the measures look; the slow mean has under 2% of its weight beyond them
 
 # The measures in each group of plain features. `median_5` is that of the last five assays.
@@ -125,6 +126,7 @@ class OwnPast:
 def learn_own_past(target: Floats, scale: TargetScale, gap: int) -> OwnPast:
     """Find the measures' typical sizes, from a target's values on the grid."""
     rows = np.flatnonzero(~np.isnan(target))
+    rows = rows[:: len(rows) // SIZED_ASSAYS + 1]
     _, measures = _measures(target, rows, scale, gap)
     return OwnPast(scale, gap, typical_size(np.column_stack(list(measures.values()))))
 

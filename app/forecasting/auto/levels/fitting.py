@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from app.forecasting.auto.levels.kernel import Distances, whitener
+from app.forecasting.auto.levels.kernel import Distances, discounting_outliers
 from app.forecasting.auto.levels.selection import Selection, select
 from app.forecasting.auto.levels.soft_sensor import Response, SoftSensor
 from app.forecasting.auto.levels.tags import TagSeries
@@ -44,8 +44,8 @@ def fit_soft_sensor(history: History, target: Floats, gap: int, unexplained: Une
 
     inputs = table * kernel.weights
     covariance = kernel.between(inputs, inputs, Distances.between(rows, rows, gap))
-    whiten = whitener(covariance + kernel.noise * np.eye(len(rows)), assays)
-    alpha = whiten.T @ (whiten @ assays)
+    covariance[np.diag_indices(len(rows))] += kernel.noise
+    alpha = np.linalg.solve(discounting_outliers(covariance, assays), assays).astype(np.float64)
     response = Response(kernel, gains=inputs.T @ alpha, support_vectors=inputs, alpha=alpha)
     sensor = SoftSensor(selection.tags, selection.scales, selection.attributes, gap, spread, response)
     return LevelsFit(sensor, selection, series, rows)

@@ -93,14 +93,11 @@ class Kernel:
         return self.settings.noise**2 + SMALLEST_NOISE
 
 
-def whitener(covariance: Floats, assays: Floats) -> Floats:
-    """The lower-triangular W for which W·assays are the surprises: what each adds to the assays before it.
+def discounting_outliers(covariance: Floats, assays: Floats) -> Floats:
+    """The covariance with more noise for each assay that was too great a surprise, as in a weighted LS-SVM.
 
-    WᵀW is the inverse of the covariance, and its leading rows serve the earlier assays alone. An assay that was too
-    great a surprise is first given more noise, as in a weighted LS-SVM.
+    With covariance = LLᵀ, the surprises are L⁻¹·assays: what each adds to the assays before it, in standard deviations.
     """
     factor = np.linalg.cholesky(covariance)
-    excess = np.abs(np.linalg.solve(factor, assays)) / OUTLIER - 1
-    if excess.max() > 0:
-        factor = np.linalg.cholesky(covariance + np.diag(factor.diagonal() ** 2 * np.maximum(excess, 0)))
-    return np.tril(np.linalg.inv(factor))
+    excess = np.maximum(np.abs(np.linalg.solve(factor, assays)) / OUTLIER - 1, 0)
+    return np.asarray(covariance + np.diag(factor.diagonal() ** 2 * excess))

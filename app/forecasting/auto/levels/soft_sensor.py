@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from app.forecasting.auto.levels.kernel import Distances, Kernel, whitener
+from app.forecasting.auto.levels.kernel import Distances, Kernel, discounting_outliers
 from app.forecasting.auto.levels.tags import TagAttributes, TagScales, TagSeries
 from app.forecasting.auto.target_scale import FURTHEST_ASSAY
 from app.forecasting.forecaster import Queries
@@ -56,25 +56,26 @@ class SoftSensor:
     def _estimate(self, series: TagSeries, target: Floats, origins: Integers, slots: Integers) -> Floats:
         assayed = np.flatnonzero(~np.isnan(target[: origins.max() + 1]))
         rows = assayed[max(0, np.searchsorted(assayed, origins.min()) - RECENT_ASSAYS) :]
-        # Each query is asked twice, and the assays' own rows come first.
-        all_slots = np.concatenate([rows, slots, slots])
-        inputs = self.inputs(series, all_slots, known_until=np.concatenate([rows, origins, slots]))
+        # Each query is asked twice. Many share their tags with each other or with an assay, and are worked out once.
+        wanted = np.array([np.concatenate([rows, slots, slots]), np.concatenate([rows, origins, slots])])
+        wanted[1] = np.minimum(wanted[1], series.newest_rows.max(initial=0))
+        _, firsts, places = np.unique(wanted[0] * len(target) + wanted[1], return_index=True, return_inverse=True)
+        inputs, (known, asked) = self.inputs(series, *wanted[:, firsts]), np.split(places, [len(rows)])
         responses = self.spread * self.response.at(inputs)
-        known, asked = slice(len(rows)), slice(len(rows), None)
         if not len(rows):
-            return responses.reshape(2, -1)
+            return responses[asked].reshape(2, -1)
 
         misses = _bounded(target[rows] - responses[known])
-        kernel = self.response.kernel
-        alike = kernel.between(inputs[known], inputs, Distances.between(rows, all_slots, self.gap))
         first_miss, misses = misses[0], (misses - misses[0]) / self.spread
-        whiten = whitener(alike[:, known] + kernel.noise * np.eye(len(rows)), misses)
+        kernel = self.response.kernel
+        alike = kernel.between(inputs[known], inputs, Distances.between(rows, wanted[0, firsts], self.gap))
+        factor = np.linalg.cholesky(discounting_outliers(alike[:, known] + kernel.noise * np.eye(len(rows)), misses))
 
-        # A query adds up what each surprise says about it, as far as its origin.
+        # A query adds up what each assay's surprise says about it, as far as its origin.
+        whitened = np.linalg.solve(factor, np.column_stack([misses, alike]))
+        running = np.cumsum(whitened[:, :1] * whitened[:, 1:], axis=0)
         newest = np.tile(np.searchsorted(rows, origins, side="right") - 1, 2)
-        is_known = np.arange(len(rows))[:, None] <= newest
-        corrections = (whiten @ misses) @ (whiten @ alike[:, asked] * is_known)
-        return np.asarray(responses[asked] + first_miss + self.spread * corrections).reshape(2, -1)
+        return np.asarray(responses[asked] + first_miss + self.spread * running[newest, asked]).reshape(2, -1)
 
 
 def _bounded(misses: Floats) -> Floats:
