@@ -20,6 +20,7 @@ from benchmarks.common import (
     new_site,
     parser_for,
     polling_script,
+    seconds,
     show,
     six_oxides,
     start_wrk,
@@ -33,7 +34,10 @@ ROUNDS = 2
 
 
 def compare(what, pair, work, runs, aim=""):
-    ours, theirs = in_turns([partial(work, each) for each in pair], runs)
+    show_gain(what, *in_turns([partial(work, each) for each in pair], runs), aim)
+
+
+def show_gain(what, ours, theirs, aim):
     show(f"  {what}", f"{theirs / ours:.2f}×", f"{aim}{1000 * ours:,.1f} ms, {1000 * theirs:,.1f} ms")
 
 
@@ -54,10 +58,11 @@ def on_the_hour(streams, stream):
     script = polling_script(stream.site, "plant", streams, pause_ms=1000)
     pollers = start_wrk(stream.client.base_url, 600, POLLERS, script)
     try:
-        report(stream.client, stream.to_come.pop(0), streams)
+        took = seconds(lambda: report(stream.client, stream.to_come.pop(0), streams))
     finally:
         pollers.send_signal(signal.SIGINT)
-    wrk_result(pollers)
+    wrk_result(pollers)  # every poll was answered
+    return took
 
 
 def run(kind, other, streams, years):
@@ -88,7 +93,7 @@ def run(kind, other, streams, years):
             compare(what, pair, lambda each, path=path: each.client.get(f"/streams/{path}").raise_for_status(), runs=3)
 
         for what in ("all fresh, the first time", "all fresh, an hour later"):
-            compare(f"{streams:,} streams {what}", pair, partial(on_the_hour, streams), runs=1, aim="aim ≥ 2; ")
+            show_gain(f"{streams:,} streams {what}", *(on_the_hour(streams, each) for each in pair), "aim ≥ 2; ")
 
 
 if __name__ == "__main__":

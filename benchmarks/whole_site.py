@@ -60,7 +60,7 @@ def report(client, sample, streams=STREAMS):
         ok(client.post(f"/streams/plant-{number}/assays", json={"samples": [sample]}))
 
     def fresh():
-        rows = ok(client.get("/predict?horizon=1"))
+        rows = [row for row in ok(client.get("/predict?horizon=1")) if row["stream"].startswith("plant-")]
         return sum(row["origin"] == sample["time"] for row in rows) == 6 * streams
 
     with ThreadPoolExecutor(16) as senders:
