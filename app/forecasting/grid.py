@@ -46,7 +46,8 @@ class Grid:
         if not self.follows_wall_clock:
             even: Ints = slots * self.interval + self._first_time
             return even
-        return np.array([self.time(slot) for slot in slots.ravel().tolist()], dtype=np.int64).reshape(slots.shape)
+        distinct, places = np.unique(slots, return_inverse=True)
+        return np.array([self.time(slot) for slot in distinct.tolist()], dtype=np.int64)[places]
 
     def starts(self, slots: ArrayLike) -> Ints:
         """The earliest time that belongs to each slot, which is also when the slot before it is over."""
@@ -64,6 +65,8 @@ class Grid:
         return nearest
 
     def slot(self, time: int) -> int:
+        if not self.follows_wall_clock:
+            return (int(time) - self._first_time + self.interval // 2) // self.interval
         return int(self.slots(time))
 
     def time(self, slot: int) -> int:

@@ -68,10 +68,10 @@ class Trainer:
     def __init__(self, horizon: int, method: str, retrain_after: int, bins: int) -> None:
         self.models: dict[str, Model] = {}
         self._horizon, self._method, self._retrain_after, self._bins = horizon, method, retrain_after, bins
-        self._fresh_slots: set[int] | None = None  # since all were trained; None before the first arrival
+        self._fresh_slots: set[int] = set()  # since the first model, or since all were trained
 
     def meet(self, arrival: Arrival, known: History) -> None:
-        self._fresh_slots = set() if self._fresh_slots is None else self._fresh_slots | {arrival.slot}
+        self._fresh_slots = self._fresh_slots | {arrival.slot} if self.models else set()
         all_are_due = len(self._fresh_slots) >= self._retrain_after
         if all_are_due:
             self._fresh_slots = set()

@@ -18,6 +18,7 @@ Versions = NDArray[np.void]  # of VERSION, for one variable, sorted by time and 
 FIELDS = ("time", "revision", "value", "qualifier", "quality", "withdrawn")
 ROWS_AT_ONCE = 100_000
 
+_BIG_ENDIAN = VERSION.newbyteorder(">")
 _COLUMNS = ", ".join(FIELDS)
 _SQLITE_READ = f"SELECT {_COLUMNS} FROM assays WHERE variable_id = ? AND time >= ? AND time < ? ORDER BY {{}} LIMIT ?"
 # PostgreSQL packs each variable's rows into one string of big-endian numbers.
@@ -56,7 +57,7 @@ def read(
     for first in range(0, len(ids), batch):
         parameters = (start, end, limit, list(ids[first : first + batch]))
         for (packed,) in driver.execute(_POSTGRES_READ.format(order), parameters, binary=True).fetchall():
-            yield np.frombuffer(packed or b"", VERSION.newbyteorder(">")).astype(VERSION)[::step]
+            yield np.frombuffer(packed or b"", _BIG_ENDIAN).astype(VERSION)[::step]
 
 
 def newest_times(connection: Connection, ids: Sequence[int], before: int) -> dict[int, int]:
@@ -103,12 +104,22 @@ def append(connection: Connection, additions: Iterator[tuple[int, Versions]]) ->
 
 
 def _copy_rows(id: int, versions: Versions) -> bytes:
-    """PostgreSQL's binary COPY rows: the count of fields, then each field after its length."""
-    columns = [np.array(id, "i4"), *(versions[name] for name in FIELDS)]
-    fields = [np.array(len(columns), "i2")]
-    for column in columns:
-        fields += [np.array(column.itemsize, "i4"), column]
-    rows = np.empty(len(versions), [(f"f{place}", field.dtype.newbyteorder(">")) for place, field in enumerate(fields)])
-    for place, field in enumerate(fields):
-        rows[f"f{place}"] = field
+    rows = _BLANK_COPY_ROW.repeat(len(versions))
+    rows["variable_id"] = id
+    for name in FIELDS:
+        rows[name] = versions[name]
     return rows.tobytes()
+
+
+def _blank_copy_row() -> NDArray[np.void]:
+    """A row of PostgreSQL's binary COPY is the count of its fields, and then each field after its length."""
+    kinds = {"variable_id": np.dtype("i4")} | {name: VERSION[name] for name in FIELDS}
+    parts = [part for name, kind in kinds.items() for part in ((f"{name} length", "i4"), (name, kind))]
+    row = np.zeros(1, np.dtype([("count", "i2"), *parts]).newbyteorder(">"))
+    row["count"] = len(kinds)
+    for name, kind in kinds.items():
+        row[f"{name} length"] = kind.itemsize
+    return row
+
+
+_BLANK_COPY_ROW = _blank_copy_row()

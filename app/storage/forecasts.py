@@ -1,10 +1,11 @@
 """The record: the first forecast issued from each origin, and the last estimate of each slot that got an assay."""
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-from sqlalchemy import BigInteger, Connection, bindparam, delete, select
+from numpy.typing import NDArray
+from sqlalchemy import BigInteger, Connection, Row, bindparam, delete, select
 
 from app.storage.database import insert_new
 from app.storage.tables import estimates, forecasts, variables
@@ -15,6 +16,10 @@ HORIZON = np.dtype(
     + [(name, "<i8") for name in ("time", "start", "end")]
     + [(name, "<f8") for name in ("value", "lower", "upper", "p_off_spec")]
 )
+# A row of the record with only the first of its horizons. The numbers before that are as PostgreSQL sends them.
+_HEAD = [("origin", ">i8"), ("model_id", ">i4"), ("issued_at", ">i8"), ("last_value", ">f8")]
+FIRST_HORIZON = np.dtype([*_HEAD, ("forecast", HORIZON)])
+_FIRST_HORIZON_PACKED = np.dtype([*_HEAD, ("forecast", f"V{HORIZON.itemsize}")])
 
 
 class RecordRow(NamedTuple):
@@ -57,6 +62,21 @@ _BETWEEN = (
     .where(forecasts.c.origin >= bindparam("start"), forecasts.c.origin < bindparam("end"))
     .order_by(forecasts.c.origin)
 )
+# Every POST reads these, so they make no Python object that they can do without.
+_SQLITE_FIRST_HORIZONS = f"""
+    SELECT origin, model_id, issued_at, last_value, substr(horizons, 1, {HORIZON.itemsize}) FROM forecasts
+    WHERE variable_id = ? AND origin >= ? AND origin < ? AND length(horizons) > 0 ORDER BY origin
+"""
+_POSTGRES_FIRST_HORIZONS = f"""
+    SELECT (
+        SELECT string_agg(
+            int8send(origin) || int4send(model_id) || int8send(issued_at) || float8send(last_value)
+            || substr(horizons, 1, {HORIZON.itemsize}), '' ORDER BY origin)
+        FROM forecasts WHERE variable_id = wanted.id AND origin >= %s::int8 AND origin < %s::int8
+            AND length(horizons) > 0
+    )
+    FROM unnest(%s::int4[]) WITH ORDINALITY AS wanted(id, place) ORDER BY place
+"""
 _ORIGINS = _BETWEEN.with_only_columns(forecasts.c.origin).limit(bindparam("limit"))
 
 
@@ -67,10 +87,19 @@ def keep_first(connection: Connection, by_variable: Mapping[int, RecordRow]) -> 
         connection.execute(insert_new(connection, forecasts), rows)
 
 
-def between(connection: Connection, variable_id: int, start: int, end: int) -> list[RecordRow]:
-    """Those with an origin from `start` up to `end`, oldest first."""
-    rows = connection.execute(_BETWEEN, {"id": variable_id, "start": start, "end": end}).all()
-    return list(map(RecordRow._make, rows))
+def first_horizons(connection: Connection, variable_ids: Sequence[int], start: int, end: int) -> list[NDArray[np.void]]:
+    """For each variable, an array of FIRST_HORIZON for the origins from `start` up to `end`, oldest first."""
+    driver: Any = connection.connection.driver_connection
+    if connection.dialect.name == "sqlite":
+        found = (driver.execute(_SQLITE_FIRST_HORIZONS, (id, start, end)) for id in variable_ids)
+        return [np.fromiter(rows, _FIRST_HORIZON_PACKED).view(FIRST_HORIZON) for rows in found]
+    rows = driver.execute(_POSTGRES_FIRST_HORIZONS, (start, end, list(variable_ids)), binary=True).fetchall()
+    return [np.frombuffer(packed or b"", FIRST_HORIZON) for (packed,) in rows]
+
+
+def between(connection: Connection, variable_id: int, start: int, end: int) -> Sequence[Row[Any]]:
+    """The fields of `RecordRow` for each origin from `start` up to `end`, oldest first."""
+    return connection.execute(_BETWEEN, {"id": variable_id, "start": start, "end": end}).all()
 
 
 def keep_estimates(connection: Connection, by_variable: Mapping[int, Sequence[EstimateRow]]) -> None:

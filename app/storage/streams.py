@@ -123,6 +123,7 @@ def _to_columns(row: StreamRow) -> dict[str, Any]:
 # Statements on the path of every POST and poll are built once.
 _FIND = select(streams).where(streams.c.name == bindparam("name"))
 _LOCK = _FIND.with_for_update(key_share=True)
+_SETTINGS = _FIND.with_only_columns(streams.c.settings)
 _SAVE = update(streams).where(streams.c.id == bindparam("stream_id"))
 _SUM_OF_VERSIONS = select(func.sum(streams.c.version))
 _VARIABLES = select(variables.c.name, variables.c.id).where(variables.c.stream_id == bindparam("stream_id"))
@@ -132,6 +133,11 @@ _LOG = insert(revisions)
 def find(connection: Connection, name: str, lock: bool = False) -> StreamRow | None:
     row = connection.execute(_LOCK if lock else _FIND, {"name": name}).mappings().first()
     return _from_columns(row) if row else None
+
+
+def settings(connection: Connection, name: str) -> str | None:
+    document: str | None = connection.scalar(_SETTINGS, {"name": name})
+    return document
 
 
 def find_many(connection: Connection, names: Collection[str]) -> list[StreamRow]:

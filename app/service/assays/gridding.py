@@ -1,6 +1,8 @@
 """From assays as they were sent to the values that the models see. The backtest and the live service share it."""
 
+import math
 from collections.abc import Mapping
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,10 +24,20 @@ def limits(low: float | None, high: float | None) -> tuple[float, float]:
     return -np.inf if low is None else low, np.inf if high is None else high
 
 
+@lru_cache(maxsize=10_000)
+def _possible(
+    least: float | None, most: float | None, missing_values: tuple[float | str, ...]
+) -> tuple[float, float, set[float]]:
+    """The least and the most that a value can be, and the numbers that mean "not measured"."""
+    low, high = limits(least, most)
+    largest = math.nextafter(LARGEST, 0)
+    sentinels, _ = missing_markers(Expected("", missing_values=missing_values))
+    return max(low, -largest), min(high, largest), sentinels
+
+
 def impossible(values: Floats, variable: VariableSettings) -> NDArray[np.bool_]:
-    low, high = limits(variable.min, variable.max)
-    outside = (values < low) | (values > high) | (np.abs(values) >= LARGEST)
-    sentinels, _ = missing_markers(Expected(variable.name, missing_values=variable.missing_values))
+    low, high, sentinels = _possible(variable.min, variable.max, variable.missing_values)
+    outside = (values < low) | (values > high)
     for sentinel in sentinels:  # it may have been stored before it was declared
         outside |= values == sentinel
     return outside

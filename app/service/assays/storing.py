@@ -108,6 +108,10 @@ def _read_versions_beside(stream: StreamTransaction, sent: Mapping[str, Series])
         if len(series.time):
             by_period[int(series.time[0]), int(series.time[-1]) + 1].append(name)
     for (start, end), names in by_period.items():
+        first, last = map(stream.settings.grid.slot, (start, end - 1))
+        if first == last and (targets := [name for name in names if name in stream.settings.targets]):
+            # Their last estimates need the rest of the slot.
+            stream.values.prefetch_versions(targets, *map(stream.settings.grid.start, (first, last + 1)))
         yield from stream.values.versions(names, start, end)
 
 

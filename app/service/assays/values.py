@@ -48,6 +48,7 @@ class StoredValues:
 
     def __init__(self, connection: Connection, settings: StreamSettings, ids: Mapping[str, int]) -> None:
         self._connection, self._settings, self._ids = connection, settings, ids
+        self._versions: dict[str, tuple[Period, Versions]] = {}
         self._stretches: dict[str, _Stretch] = {}
 
     # The values. What these cost follows a variable's rate.
@@ -56,6 +57,8 @@ class StoredValues:
         self, names: Sequence[str], start: int, end: int, limit: int = 2**62
     ) -> Iterator[tuple[str, Versions]]:
         """For each variable in turn, its first `limit` versions from `start` up to `end`."""
+        if all(self._has_prefetched(name, start, end) for name in names):
+            return ((name, _during(self._versions[name][1], start, end)[:limit]) for name in names)
         ids = [self._ids[name] for name in names]
         return zip(names, assays.read(self._connection, ids, start, end, limit), strict=True)
 
@@ -64,9 +67,14 @@ class StoredValues:
         ids = [self._ids[name] for name in names]
         return zip(names, assays.read(self._connection, ids, FAR_PAST, FAR_FUTURE, limit, newest=True), strict=True)
 
+    def prefetch_versions(self, names: Sequence[str], start: int, end: int) -> None:
+        """Read this period in one go. Until the next `append`, what is asked of it needs no query."""
+        self._versions |= {name: ((start, end), versions) for name, versions in self.versions(names, start, end)}
+
     def append(self, additions: Iterator[tuple[str, Versions]]) -> None:
         """The caller then has their slots summarised, by `slots/summarising.py`."""
         assays.append(self._connection, ((self._ids[name], versions) for name, versions in additions))
+        self._versions.clear()
 
     def times_known(self, name: str, start: int, end: int) -> Ints:
         """The time of every version, usable or not."""
@@ -132,11 +140,11 @@ class StoredValues:
         wanted = grid.slots(starts)
         first, last = int(wanted.min()), int(wanted.max())
         slots, summaries = self.slotted([name], first, last)[name]
-        is_summarised = np.isin(wanted, slots)
-        means[is_summarised] = summaries[slots.searchsorted(wanted[is_summarised])]
+        if len(slots):
+            places = np.minimum(slots.searchsorted(wanted), len(slots) - 1)
+            means = np.where(slots[places] == wanted, summaries[places], np.nan)
 
-        distinct, places = np.unique(wanted, return_inverse=True)
-        of_other_grid = (grid.starts(distinct)[places] != starts) | (grid.starts(distinct + 1)[places] != ends)
+        of_other_grid = (grid.starts(wanted) != starts) | (grid.starts(wanted + 1) != ends)
         if of_other_grid.any():
             means[of_other_grid] = self._means_of_values(name, starts[of_other_grid], ends[of_other_grid])
         return means
@@ -182,6 +190,9 @@ class StoredValues:
         counts = bounds[:, 1] - bounds[:, 0]
         return np.where(counts > 0, sums / np.maximum(counts, 1), np.nan)
 
+    def _has_prefetched(self, name: str, start: int, end: int) -> bool:
+        return name in self._versions and self._versions[name][0][0] <= start and end <= self._versions[name][0][1]
+
     def _holds(self, name: str, first: int, last: int) -> bool:
         stretch = self._stretches.get(name)
         return stretch is not None and stretch.first <= first and last <= stretch.last
@@ -192,6 +203,10 @@ class StoredValues:
             return []
         slots = self._settings.grid.slots([(start, end - 1) for start, end in periods]).tolist()
         return [(first, last + 1) for first, last in slots if first <= last_slot and last >= first_slot]
+
+
+def _during(versions: Versions, start: int, end: int) -> Versions:
+    return versions[slice(*versions["time"].searchsorted([start, end]))]
 
 
 def _between(summaries: NDArray[np.void], first_slot: int, last_slot: int) -> NDArray[np.void]:

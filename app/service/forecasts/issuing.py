@@ -4,6 +4,7 @@ Every change to a stream does so in its own transaction, so forecasts are never 
 """
 
 import logging
+from collections.abc import Sequence
 from dataclasses import replace
 
 from app.service.forecasts import record
@@ -22,10 +23,11 @@ log = logging.getLogger(__name__)
 MORE_READINGS_COUNT_AFTER = 30 * SECOND
 
 
-def issue(stream: StreamTransaction) -> None:
+def issue(stream: StreamTransaction, only: Sequence[str] | None = None) -> None:
+    """For every target, or `only` for some when nothing has changed for the others."""
     # Read.
     moment = now()
-    snapshot = read_snapshot(stream)
+    snapshot = read_snapshot(stream, only)
     recent = record.read_recent(stream, snapshot)
 
     # Compute.
@@ -37,10 +39,14 @@ def issue(stream: StreamTransaction) -> None:
     rows = record.new_rows(snapshot, forecasts, recent)
     furthest_ahead = max(stream.issued.furthest_ahead, record.furthest_ahead(snapshot.settings, rows))
     awaiting = [target.name for target in snapshot.targets if target.awaits_model]
+    again_at = next_change(snapshot, moment)
+    if only:
+        forecasts = from_json(stream.issued.forecasts) | forecasts
+        again_at = min(filter(None, (again_at, stream.issued.again_at)), default=None)
 
     # Store.
     record.keep(stream, rows)
-    stream.issued = Issued(to_json(forecasts), next_change(snapshot, moment), furthest_ahead)
+    stream.issued = Issued(to_json(forecasts), again_at, furthest_ahead)
     if snapshot.unreadable:
         log.warning("retiring unreadable models", extra={"stream": stream.name, "variables": snapshot.unreadable})
         models.retire(stream, snapshot.unreadable)
@@ -92,4 +98,7 @@ def recompute(database: Database, name: str, level: float) -> StreamState:
         snapshot = read_snapshot(stream)
     state = stream.stored_state()
     issued_at = max((each.issued_at for each in state.forecasts.values()), default=0)
-    return replace(state, forecasts=current_forecasts(snapshot, issued_at, level, explain=True))
+    again = current_forecasts(snapshot, issued_at, level, explain=True)
+    # A target whose model was published earlier than the others' has had nothing change since.
+    forecasts = {name: replace(each, issued_at=state.forecasts[name].issued_at) for name, each in again.items()}
+    return replace(state, forecasts=forecasts)

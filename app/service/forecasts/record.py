@@ -1,5 +1,6 @@
 """The record: forecasts kept as issued, and joined to their assays when they are read."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
@@ -35,7 +36,8 @@ class Record:
     left_out: Flags  # of the scores, though the assay is known; `sifted` finds these
 
     def where(self, chosen: NDArray[np.bool_]) -> "Record":
-        return Record(*(column[chosen] for column in vars(self).values()))
+        places = np.flatnonzero(chosen)
+        return Record(*(column.take(places) for column in vars(self).values()))
 
     def for_times(self, start: int, end: int) -> "Record":
         return self.where((self.forecast["time"] >= start) & (self.forecast["time"] < end))
@@ -89,13 +91,15 @@ def sifted(stream: StreamTransaction, target: str, recorded: Record) -> Record:
     for first, last in stretches(np.union1d(origins[met], slots[met])):
         history = stream.values.history_in_context(target, first, last, excluded=())
         assays = history.values[:, 0]
-        inside = met & (slots >= first) & (slots <= last)
-        left_out[inside] |= is_left_out(assays)[slots[inside] - history.first_slot]
+        marks, inside = is_left_out(assays), met & (slots >= first) & (slots <= last)
+        left_out[inside] |= marks[slots[inside] - history.first_slot]
         # A slip that was corrected since is still the last value that its forecasts started from.
         inside = met & (origins >= first) & (origins <= last)
         rows = origins[inside] - history.first_slot
-        assays[rows] = recorded.last_value[inside]
-        left_out[inside] |= is_left_out(assays)[rows]
+        if (assays[rows] != recorded.last_value[inside]).any():
+            assays[rows] = recorded.last_value[inside]
+            marks = is_left_out(assays)
+        left_out[inside] |= marks[rows]
     return replace(recorded, left_out=left_out)
 
 
@@ -107,14 +111,22 @@ def read_period(stream: StreamTransaction, target: str, start: int, end: int) ->
 def read_recent(stream: StreamTransaction, snapshot: Snapshot) -> dict[str, RecentRecord]:
     """For each target that has an origin."""
     grid, horizon, recent = snapshot.settings.grid, snapshot.settings.horizon, {}
+    by_origin = defaultdict(list)
     for target in snapshot.targets:
         if target.history is not None:
-            slot = target.history.origin(target.name)
-            origin = grid.time(slot)
-            before = read_origins(stream, target.name, origin - SKILL_SLOTS * grid.interval, origin)
-            recent[target.name] = RecentRecord(
-                sifted(stream, target.name, before.at_horizon(1)),
-                stream.values.times_known(target.name, grid.start(slot + 1), grid.start(slot + horizon + 1)),
+            by_origin[target.history.origin(target.name)].append(target.name)
+    for slot, names in by_origin.items():
+        origin, ids = grid.time(slot), [stream.variable_ids[name] for name in names]
+        before = forecasts.first_horizons(stream.connection, ids, origin - SKILL_SLOTS * grid.interval, origin)
+        for name, rows in zip(names, before, strict=True):
+            rows = rows[rows["forecast"]["horizon"] == 1]
+            origins, models, issued_at = (rows[part].astype(np.int64) for part in ("origin", "model_id", "issued_at"))
+            next_step = joined(
+                stream, name, origins, models, issued_at, rows["last_value"].astype(float), rows["forecast"]
+            )
+            recent[name] = RecentRecord(
+                sifted(stream, name, next_step),
+                stream.values.times_known(name, grid.start(slot + 1), grid.start(slot + horizon + 1)),
             )
     return recent
 

@@ -54,19 +54,31 @@ class Snapshot:
 def read_snapshot(stream: StreamTransaction, only: Sequence[str] | None = None) -> Snapshot:
     """Of every target, or `only` of some."""
     settings, targets = stream.settings, only or stream.settings.targets
-    active, unreadable = models.read_active(stream)
+    active, unreadable = models.read_active(stream, targets)
     serving = {name: active[name].model for name in targets if name in active}
     last = {} if stream.has_new_settings else from_json(stream.issued.forecasts)
     names = list(dict.fromkeys([*targets, *(name for model in serving.values() for name in model.reads)]))
     ends = misdated.read_ends(stream, names)
-    newest = {name: misdated.newest_slots(stream, name, ends.get(name), 1, excluded=()) for name in targets}
-    origins = {name: int(slots[0]) for name, slots in newest.items() if len(slots)}
+    origins = {name: slot for name in targets if (slot := _origin(stream, name, ends.get(name))) is not None}
     if origins:
         origin = max(origins.values())
         firsts, lasts = zip(*(_span(settings, origin, serving.get(name), ends) for name in targets), strict=True)
         stream.values.prefetch(names, min(firsts) - ORIGIN_SPREAD, max(lasts))
+        # Their newest assays, and the values after those, which the record must not take for forecasts.
+        start, end = settings.grid.start(origin), settings.grid.start(origin + settings.horizon + 1)
+        stream.values.prefetch_versions([name for name in origins if origins[name] == origin], start, end)
     read = [_read_target(stream, name, origins.get(name), active.get(name), last.get(name), ends) for name in targets]
     return Snapshot(stream.name, settings, read, unreadable)
+
+
+def _origin(stream: StreamTransaction, name: str, end: End | None) -> int | None:
+    if end is not None:
+        # The newest value is nearly always usable, and its slot has been read already.
+        slot = stream.settings.grid.slot(end.newest)
+        if len(stream.values.slotted([name], slot, slot)[name][0]):
+            return slot
+    slots = misdated.newest_slots(stream, name, end, 1, excluded=())
+    return int(slots[0]) if len(slots) else None
 
 
 def _span(settings: StreamSettings, origin: int, model: Model | None, ends: dict[str, End]) -> tuple[int, int]:

@@ -16,8 +16,8 @@ def names(database: Database) -> list[str]:
 def settings_of(database: Database, name: str) -> StreamSettings | None:
     """None if the stream is not declared."""
     with database.reading() as connection:
-        row = streams.find(connection, check_stream_name(name))
-    return stored_settings(row.settings) if row else None
+        document = streams.settings(connection, check_stream_name(name))
+    return stored_settings(document) if document else None
 
 
 def states(database: Database, names: list[str]) -> list[StreamState]:

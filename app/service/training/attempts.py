@@ -107,7 +107,7 @@ class Trainer:
                 models.add(stream, outcome.model, seen.revision)
                 stream.schedule = schedule.note_published(stream.schedule, seen.revision, outcome.seconds)
             stream.schedule = schedule.succeed(stream.schedule, target, seen.schedule.requests, now())
-            issue(stream)
+            issue(stream, only=[target])
         log.info("trained", extra=attempt.for_log | {"revision": seen.revision, "seconds": round(outcome.seconds, 3)})
         return True
 

@@ -1,7 +1,7 @@
 """The models that serve. They are a cache: one that cannot be read is retired, and another is trained."""
 
 import threading
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
 
 from app.forecasting import Model, UnreadableModel
@@ -53,9 +53,11 @@ class _DecodedModels:
 _decoded = _DecodedModels()
 
 
-def read_active(stream: StreamTransaction) -> tuple[dict[str, ActiveModel], list[str]]:
+def read_active(
+    stream: StreamTransaction, only: Sequence[str] | None = None
+) -> tuple[dict[str, ActiveModel], list[str]]:
     """Each target's model, and the targets whose model is of another format or damaged."""
-    targets = {stream.variable_ids[name]: name for name in stream.settings.targets}
+    targets = {stream.variable_ids[name]: name for name in only or stream.settings.targets}
     active, unreadable = {}, []
     for row in models.active(stream.connection, targets):
         try:

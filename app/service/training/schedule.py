@@ -39,7 +39,8 @@ def ask(schedule: Schedule, targets: Sequence[str], now: int) -> Schedule:
     for target in targets:
         waiting[target] = replace(waiting.get(target, Waiting(request, request)), last_request=request)
     asked_at = schedule.asked_at if waits_for_worker(schedule) else now
-    return replace(schedule, requests=request, waiting=waiting, asked_at=asked_at)
+    fresh_slots = schedule.fresh_slots if schedule.trained_revision else ()  # they count from the first model
+    return replace(schedule, fresh_slots=fresh_slots, requests=request, waiting=waiting, asked_at=asked_at)
 
 
 def ask_at_once(schedule: Schedule, every_target: Sequence[str], now: int) -> Schedule:

@@ -1,10 +1,13 @@
 """A training is one target's."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from app.config import Config
 from app.forecasting import Model
+from app.service.forecasts.issuing import issue
 from app.service.streams.health import assess
 from app.service.training import attempts, models
 from app.storage import blocks
@@ -80,6 +83,26 @@ def test_a_request_during_a_turn_is_answered_from_a_new_read(database):
         outcome = trainer.fit(attempt)
         assert (outcome.seen.revision, trainer.publish(attempt, outcome)) == (revision, True)
     assert list(state_of(plant).schedule.waiting) == [first.target]
+
+
+def test_publishing_one_target_leaves_the_forecasts_that_a_whole_issue_gives(database):
+    plant = loaded(database)
+    attempts.train_if_due(database, plant.name)
+    one_by_one = state_of(plant).forecasts
+    with plant.changing() as stream:
+        issue(stream)
+    whole = state_of(plant).forecasts
+    assert [(name, replace(each, issued_at=0)) for name, each in one_by_one.items()] == [
+        (name, replace(each, issued_at=0)) for name, each in whole.items()
+    ]
+
+
+def test_changed_slots_count_from_the_first_model(database):
+    plant = Plant(database, retrain_after=100)
+    plant.post({THIS_HOUR - back * HOUR: {"CaO": 10 + back % 7} for back in range(1, 60)})
+    attempts.train_if_due(database, plant.name)
+    plant.post({THIS_HOUR: {"CaO": 10}})
+    assert state_of(plant).schedule.fresh_slots == (THIS_HOUR // HOUR,)
 
 
 def test_a_target_whose_training_fails_is_degraded_alone_and_backs_off_alone(database, monkeypatch):
