@@ -11,7 +11,7 @@ from functools import partial
 
 from app.service.training import attempts
 from app.storage.database import Database
-from app.times import SECOND, iso, now
+from app.times import DAY, SECOND, iso, now
 from benchmarks.common import NAMES, in_turns, new_site, parser_for, seconds, show
 from benchmarks.tagged_plant import TaggedPlant
 from tests.harness import ok
@@ -62,6 +62,10 @@ def run(kind, days, slot_hours):
         compare("an assay's POST", partial(post, NAMES))
         compare("explain=true", explain)
         compare("the dashboard's reads for six cards", read_cards, runs=11)
+        limit = {"variables": [{"name": plant.tags[-1], "max": 1000}]}
+        rebuilding = seconds(lambda: ok(client.patch("/streams/fast", json=limit)))
+        rate = days * DAY / (10 * SECOND) / rebuilding
+        show("  one tag's slots summarised again, for a new limit", f"{rebuilding:.2f} s", f"{rate:,.0f} values/s")
         assert plant.settings.grid.slot(now()) == plant.settings.grid.slot(plant.centre), "The run outlasted its slot."
 
 

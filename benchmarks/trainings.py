@@ -1,4 +1,4 @@
-"""Targets with different origins, a small stream's first model beside a large stream, and a worker's memory.
+"""Targets with different origins, a short time limit, a first model beside a large stream, and a worker's memory.
 
     python -m benchmarks.trainings [--variables 1000] [--days 365] [--database postgres sqlite]
 
@@ -34,8 +34,14 @@ def different_origins(kind):
             attempts.train_if_due(database, name)
 
         apart, together = in_turns([partial(train, "apart"), partial(train, "together")], runs=2)
+
+        plant.load(site, "hurried")
+        site.start("worker", ASSAYCAST_TRAINING_TIMEOUT_SECONDS=str(together / 2))
+        wait_for(lambda: len(events(site, "trained", stream="hurried")) == len(NAMES), 60 + 10 * together)
+        cut_off = len(events(site, "training took too long"))
     note = f"aim 1; {apart:.1f} s, {together:.1f} s"
     show(f"{kind}, training six targets with six origins, over one origin", f"{apart / together:.2f}×", note)
+    show(f"{kind}, all six get models with half their time as the limit", "yes", f"{cut_off} trainings were cut off")
 
 
 def large_stream(kind, variables, days):

@@ -9,9 +9,13 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
+from alembic import command
+from alembic.config import Config
+from sqlalchemy import MetaData, insert, select
 
 from app.service.streams.transaction import viewing
 from app.storage.database import Database
+from app.storage.schema import MIGRATIONS
 from tests.harness import ok, sample, wait_for
 from tests.operations.watching import sql
 from tests.service.slots.twin import assert_summaries_are_true
@@ -61,6 +65,32 @@ def test_the_first_format_gains_the_summaries_of_its_slots(site, then):
         for each in then["replies"]["/streams"]:
             with viewing(database, each["name"]) as stream:
                 assert_summaries_are_true(stream)
+
+
+def test_a_database_of_the_first_format_is_migrated_in_place_and_its_due_training_is_done(site, tmp_path):
+    """A restore migrates a copy in SQLite, so here the rows are put into the site's database as they were."""
+    (tmp_path / "first.db").write_bytes(lzma.decompress((FIXTURE / "plant.db.xz").read_bytes()))
+    first, tables = Database(f"sqlite:///{tmp_path}/first.db"), MetaData()
+    with closing(first), closing(Database(site.url)) as database:
+        with first.reading() as reader, database.writing() as writer:
+            config = Config(attributes={"connection": writer})
+            config.set_main_option("script_location", str(MIGRATIONS))
+            command.upgrade(config, "0001")
+            tables.reflect(reader, only=lambda name, _: name != "alembic_version")
+            for table in tables.sorted_tables:
+                writer.execute(insert(table), [dict(row) for row in reader.execute(select(table)).mappings()])
+            writer.exec_driver_sql("UPDATE streams SET trainings_asked = trainings_done + 1, asked_at = 1 WHERE id = 1")
+            if database.is_postgres:
+                writer.exec_driver_sql("SELECT setval('models_id_seq', max(id)) FROM models")
+
+        client = site.serve("--no-worker")
+        for each in ok(client.get("/streams")):
+            with viewing(database, each["name"]) as stream:
+                assert_summaries_are_true(stream)
+                assert list(stream.schedule.waiting) == (stream.settings.targets if stream.id == 1 else [])
+                assert each["training_due"] == (stream.id == 1)
+    site.start("worker")
+    wait_for(lambda: not any(each["training_due"] for each in ok(client.get("/streams"))))
 
 
 @pytest.mark.parametrize("damaged", [False, True], ids=["models as stored", "models damaged"])
