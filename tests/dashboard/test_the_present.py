@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
+from tests.dashboard.helpers import chart_of
 from tests.harness import HOUR, Stream, iso
 
 NOW = datetime.now(UTC).replace(second=0, microsecond=0)  # a slot of these streams, so that none ends in a test
@@ -95,3 +96,45 @@ def test_sound_forecasts_are_not_called_ok_beside_an_assay_that_is_off_spec(visi
     assert (stream.get()["status"], stream.get()["outlook"][0]["p_off_spec"] < 0.2) == ("ok", True)
     expect(in_list(visit, stream).locator(".health")).to_have_text("■Last assay off spec")
     expect(visit(stream=stream.name).locator(".heading .badge")).to_have_text("■Last assay off spec")
+
+
+def with_a_tag(plant, interval, gap, late):
+    """An assay every `gap` slots, the last of them `late` slots ago, and a tag that tells it up to now."""
+    stream = Stream(
+        plant, ["CaO", {"name": "tag", "role": "input"}], interval=f"PT{interval.seconds}S", anchor=f"{NOW:%H:%M}"
+    )
+    slots = np.arange(-60 * gap - late, 60)
+    tags = 10 + np.sin(slots / gap) + np.sin(slots / gap / 3.7)
+    samples = {
+        slot: {"time": iso(NOW + slot * interval), "values": {"tag": round(tag, 3)}}
+        for slot, tag in zip(slots.tolist(), tags.tolist(), strict=True)
+    }
+    present = (datetime.now(UTC) - NOW) // interval
+    assayed = range(slots[0], 1 - late, gap)
+    assays = [samples[slot] | {"values": {"CaO": round(2 * samples[slot]["values"]["tag"], 2)}} for slot in assayed]
+    stream.post(*(each for slot, each in samples.items() if slot <= present), *assays[:-3])
+    stream.trained()
+    for each in assays[-3:]:
+        stream.post(each)
+    return stream
+
+
+@pytest.mark.parametrize(("late", "shows_the_last_assay"), [(40, True), (900, False)])
+def test_the_chart_of_a_very_late_lab_runs_on_to_the_present(visit, plant, late, shows_the_last_assay):
+    stream = with_a_tag(plant, HOUR, gap=1, late=late)
+    traces, layout = chart_of(visit(stream=stream.name))
+    assert traces["present course"]["y"] == [row["value"] for row in stream.predict(**{"from": "now"})]
+    assert len(traces["course"]["y"]) == 1 + 8  # nothing is drawn across the slots between
+    start, end = layout["xaxis"]["range"]
+    assert start < traces["present course"]["x"][0] < traces["present course"]["x"][-1] < end
+    assert (start < traces["assays"]["x"][-1]) == shows_the_last_assay
+
+
+def test_a_slow_lab_on_a_fine_grid_is_shown_beside_the_estimates_that_stood_before_it(visit, plant):
+    stream = with_a_tag(plant, HOUR / 60, gap=120, late=100)
+    page = visit(stream=stream.name)
+    traces, _ = chart_of(page)
+    assert len(traces["assays"]["y"]) == 48
+    assert traces["past"]["y"] == [row["value"] for row in stream.get("forecasts", issued="last")]
+    expect(page.locator(".trust")).to_contain_text("just before each assay, too few to judge by (n = 3)")
+    expect(page.locator(".ahead dt").first).to_contain_text("Now")

@@ -26,6 +26,8 @@ QUESTIONS_A_STREAM = 64
 
 # Each stream's rows, and until when they hold. A change to one stream then redoes only its part of a reply.
 _rows: WeakKeyDictionary[StreamState, dict[Question, tuple[bytes, int]]] = WeakKeyDictionary()
+# Each stream's forecasts at the last other level that was asked for, and explained. They answer for any slots.
+_recomputed: WeakKeyDictionary[StreamState, tuple[float, StreamState]] = WeakKeyDictionary()
 
 
 @router.get(
@@ -89,4 +91,7 @@ async def _as_asked(caller: Caller, state: StreamState, question: Question) -> S
         return state
     if state.database_away:  # the numbers that are known still go out
         return replace(state, forecasts={name: each.at_level(question.level) for name, each in state.forecasts.items()})
-    return await asyncio.to_thread(recompute, caller.database, state.name, question.level)
+    if state not in _recomputed or _recomputed[state][0] != question.level:
+        again = await asyncio.to_thread(recompute, caller.database, state.name, question.level)
+        _recomputed[state] = question.level, again
+    return _recomputed[state][1]

@@ -36,10 +36,12 @@ import { timeOf } from "../plant/forecasts.js";
 const RECORDED_LEVEL = 0.9; // the record holds no other bounds, whichever band is chosen
 const MOST_MARKERS = 100;
 const MOST_LABELS = 3;
+const MOST_PERIODS_LATE = 3;
 
 /** @type {(subject: Subject, look: Look) => Figure} */
 export function forecastFigure(subject, look) {
-  const { period, spec, clock, last } = subject;
+  const { spec, clock, last } = subject;
+  const period = inView(subject);
   const { ink, accent, band, caution, alarm, em, width } = look;
   const { sound, outside, flagged, past, ahead, course, lower, upper, present } = pointsOf(subject);
 
@@ -81,6 +83,16 @@ export function forecastFigure(subject, look) {
     shapes: marks.flatMap((each) => each.shapes),
     annotations: marks.flatMap((each) => each.annotations),
   };
+}
+
+/**
+ * A lab that is later than several periods drops out of view, or the present would be too narrow to read.
+ * @type {(subject: Subject) => Period}
+ */
+function inView({ period, last, now }) {
+  const [length, present] = [timeOf(last) - period.from, timeOf({ time: now })];
+  const isFarBehind = present < period.to && present - timeOf(last) > MOST_PERIODS_LATE * length;
+  return isFarBehind ? { from: present - length / 2, to: period.to } : period;
 }
 
 /**

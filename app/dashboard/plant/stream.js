@@ -6,8 +6,6 @@ import { PlantClock } from "../format/times.js";
 /** @import { Forecast, Outlook, Stream, Trouble, Variable } from "../api/types.js" */
 /** @typedef {{from: number, to: number}} Period */
 
-const MOST_PERIODS = 4;
-
 /** @type {(stream: Stream) => {variable: Variable, outlook: Outlook}[]} */
 export function targetsOf(stream) {
   const outlooks = new Map(stream.outlook.map((outlook) => [outlook.variable, outlook]));
@@ -34,7 +32,7 @@ export const troublesOf = (stream, variable) => stream.health.filter((trouble) =
 
 /**
  * So many usual gaps up to the origin, and on to the last forecast. Data may be years old, so it is not counted from
- * now. Only if the lab is later than several such periods does its last assay drop out of view.
+ * now.
  * @type {(forecasts: Forecast[], gaps: number, stream: Stream) => Period | null}
  */
 export function periodAround(forecasts, gaps, stream) {
@@ -43,8 +41,7 @@ export function periodAround(forecasts, gaps, stream) {
   const { interval } = new PlantClock(stream);
   const length = Math.round((gaps - 0.5) * usualGap(stream));
   const to = Date.parse(last.time) + Math.round(Math.max(interval, usualGap(stream)) / 2);
-  const earliest = to - MOST_PERIODS * length - stream.horizon * interval;
-  return { from: Math.max(Date.parse(last.origin) - length, earliest), to };
+  return { from: Date.parse(last.origin) - length, to };
 }
 
 /** @type {(period: Period) => {from: string, to: string}} */

@@ -66,7 +66,9 @@ export async function loadForecasts({ name, address }, last) {
   const ahead = chosen(choices.ahead, address);
 
   const question = { stream: name, level: choice("level"), explain: true };
-  const [forecasts, fromNow] = await Promise.all([predict(question), predict({ ...question, from: "now" })]);
+  // In turn, so that the service works them out once for both.
+  const forecasts = await predict(question);
+  const fromNow = await predict({ ...question, from: "now" });
   const everyTarget = targetsOf(stream).map((target, place) => {
     const course = courseOf(target.variable.name, forecasts, fromNow);
     const period = periodAround(course.forecasts, choice("slots"), stream);

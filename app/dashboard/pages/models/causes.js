@@ -39,6 +39,6 @@ function causeBars(forecasts, limits, clock) {
     [html`<b>Forecast</b>`, ...steps.map((row) => html`<b>${write(row.value)}</b>`)],
   ];
   return html`
-    <p class="facts">An input’s part is what the forecast would lose without it.</p>
+    <p class="facts">An input’s part is what the forecast would lose if that input stood at its mean.</p>
     <div class="scroller">${table(["", ...steps.map((row) => clock.slot(row.time))], rows)}</div>`;
 }

@@ -42,8 +42,7 @@ export async function loadModels({ name, address }, last) {
   if (!variable) return { stream, variable, forecasts: [], models: [], scores: [] };
 
   const question = { stream: name, variable, explain: true };
-  const [fromOrigin, fromNow] = await Promise.all([predict(question), predict({ ...question, from: "now" })]);
-  const course = courseOf(variable, fromOrigin, fromNow);
+  const course = courseOf(variable, await predict(question), await predict({ ...question, from: "now" }));
   const forecasts = course.coming.length ? course.coming : course.forecasts;
   const version = JSON.stringify([stream.revision, forecasts[0]?.model, variable, slots, trainingsListed(address)]);
   if (last?.version === version) return { ...last, stream, forecasts };
