@@ -14,7 +14,7 @@ import pytest
 import yaml
 from prometheus_client.parser import text_string_to_metric_families
 
-from tests.harness import ADMIN_KEY, Site, Stream, as_csv, hours_ago, ok, sample, simulated_samples, wait_for
+from tests.harness import ADMIN_KEY, HOUR, Site, Stream, as_csv, hours_ago, ok, sample, simulated_samples, wait_for
 
 ROOT = Path(__file__).parents[1]
 GRAFANA = json.loads((ROOT / "integrations/grafana-dashboard.json").read_text())
@@ -57,7 +57,7 @@ def grafana_queries():
 def test_each_grafana_query_finds_the_columns_that_it_selects(plant, query):
     chosen = {"stream": STREAM, "variable": TARGET, "horizon": "1"}
     assert set(chosen) <= {variable["name"] for variable in GRAFANA["templating"]["list"]}
-    start, end = hours_ago(48), hours_ago(-9)
+    start, end = hours_ago(48), datetime.now(UTC) + 9 * HOUR
     values = {f"{name}:percentencode": quote(value, safe="") for name, value in chosen.items()}
     values |= {"__from": f"{start.timestamp() * 1000:.0f}", "__to": f"{end.timestamp() * 1000:.0f}"}
     rows = ok(plant.get(re.sub(r"\$\{(.*?)\}", lambda found: values[found[1]], query["url"])))
@@ -65,11 +65,12 @@ def test_each_grafana_query_finds_the_columns_that_it_selects(plant, query):
     assert rows
     fits = {
         "string": lambda cell: cell is None or isinstance(cell, str),
-        "number": lambda cell: isinstance(cell, int | float),
+        "number": lambda cell: cell is None or isinstance(cell, int | float),
         "timestamp": lambda cell: start <= datetime.fromisoformat(cell) < end,
     }
     for column in query["columns"]:
         assert all(fits[column["type"]](row[column["selector"]]) for row in rows), column
+        assert column["type"] != "number" or any(row[column["selector"]] is not None for row in rows), column
 
 
 def test_each_line_of_a_grafana_chart_has_a_name_of_its_own():

@@ -26,6 +26,7 @@ PAPER_NAMES = {"paper": "paper (GRS)", "paper-full": "paper-full (ORS)"}
 LEFT_OUT_WORDS = {
     "suspect": ("suspect value", "suspect values"),
     "zero": ("zero of a stopped plant", "zeros of a stopped plant"),
+    "repeat": ("repeat of the assay before", "repeats of the assay before"),
     "misdated": ("value dated long after the rest", "values dated long after the rest"),
 }
 MOST_RUNS_PRINTED = 10

@@ -134,6 +134,14 @@ def test_shutdown_zeros_and_slips_are_named_and_left_out_of_the_scores(backtest,
     assert {row["status"] for row in result.forecasts if row["origin"] in spoiled} == {"degraded"}
 
 
+def test_a_historians_repeats_are_named_and_left_out_of_the_scores(backtest, rows):
+    for row in rows[116:123]:
+        row["CaO"] = rows[115]["CaO"]
+    result = backtest(rows)
+    assert f"CaO: 7 repeats of the assay before, from {hour(116)} to {hour(122)}" in result.stdout
+    assert next(line.split()[2] for line in result.stdout.splitlines() if line.startswith("CaO")) == str(19 - 8)
+
+
 def test_the_status_is_stale_once_the_lab_is_four_gaps_late(backtest, rows):
     assert "stale" not in {row["status"] for row in backtest(rows, "--lab-delay", 3).forecasts}
     assert {row["status"] for row in backtest(rows, "--lab-delay", 4).forecasts} == {"stale"}

@@ -67,13 +67,14 @@ def test_no_value_is_rounded_onto_a_limit_or_across_it(visit, plant):
         "just below": ({"spec_low": -5}, -5.00003, "−5.00003"),
         "just within": ({"spec_high": 11.996}, 11.9957, "11.9957"),
         "large": ({"spec_high": 20000}, 20000.3, "20000.3"),
-        "far from it": ({"spec_high": 200}, 100.14, "100.1"),
+        "far from it": ({"spec_high": 200}, 100.14, "100.14"),
     }
     stream = Stream(plant, [{"name": name, **spec} for name, (spec, _, _) in cases.items()])
     stream.post(sample(0, **{name: value for name, (_, value, _) in cases.items()}))
     written = [text for _, _, text in cases.values()]
+    off_spec_first = [written[place] for place in (0, 1, 3, 2, 4)]
     page = visit()
-    expect(page.locator(".streams > li", has_text=stream.name).locator(".value")).to_have_text(written)
+    expect(page.locator(".streams > li", has_text=stream.name).locator(".value")).to_have_text(off_spec_first)
     page.get_by_role("link", name=stream.name).click()
     expect(page.locator(".last .value")).to_have_text(written)
 

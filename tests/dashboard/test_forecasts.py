@@ -7,14 +7,14 @@ from zoneinfo import ZoneInfo
 import pytest
 from playwright.sync_api import expect
 
-from tests.dashboard.helpers import chart_of
+from tests.dashboard.helpers import chart_of, forecasts_of
 from tests.harness import HOUR, Stream, hours_ago, iso, sample, simulated_samples
 
 
 def test_the_chart_shows_the_services_numbers_on_the_plants_clock(visit, kiln):
     page = visit(stream="kiln", level=0.8)
     traces, layout = chart_of(page)
-    forecasts = kiln.predict(level=0.8)
+    forecasts = forecasts_of(kiln, level=0.8)
     assert traces["forecast"]["y"] == [row["value"] for row in forecasts]
     for bound in ("lower", "upper"):
         assert traces[bound]["y"][1:] == [row[bound] for row in forecasts]

@@ -5,7 +5,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.dashboard.helpers import chart_of
+from tests.dashboard.helpers import chart_of, forecasts_of
 from tests.harness import Site, Stream, kill_tree, sample, wait_for
 
 
@@ -80,7 +80,7 @@ def test_a_choice_made_during_an_outage_waits_and_relabels_nothing(visit, kiln):
     page.unroute("**/streams/kiln?*")
     for label, (_, new) in choices.items():
         expect(page.get_by_label(label)).to_have_value(new)
-    assert chart_of(page)[0]["upper"]["y"][1:] == [row["upper"] for row in kiln.predict(level=0.5)]
+    assert chart_of(page)[0]["upper"]["y"][1:] == [row["upper"] for row in forecasts_of(kiln, level=0.5)]
 
 
 def test_the_numbers_turn_grey_while_a_new_choice_is_not_answered(visit, kiln):

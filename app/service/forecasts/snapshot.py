@@ -8,6 +8,7 @@ import numpy as np
 from app.forecasting import History, Model
 from app.forecasting.grid import Ints
 from app.forecasting.model import SHORTEST_LOOKBACK
+from app.forecasting.training import FEWEST_ASSAYS
 from app.labfiles import QUALIFIERS
 from app.service.assays import gridding, misdated
 from app.service.assays.misdated import End
@@ -23,6 +24,7 @@ from app.service.training.models import ActiveModel
 ORIGIN_SPREAD = 24
 # Tags count until the slots since the origin, times the variables read, are this many. Each forecast reads them all.
 MOST_CELLS_AFTER_ORIGIN = 1_000_000
+LONGEST_LOOKBACK_WITHOUT_MODEL = 100_000
 
 
 @dataclass(frozen=True)
@@ -106,7 +108,11 @@ def _read_target(
     excluded = _exclusions_in_force(stream, origin, last_assay.time)
     model = active.model if active else None
     reads = model.reads if model else [name]
-    history = stream.values.history(reads, *_span(stream.settings, origin, model, ends), excluded)
+    first, last_slot = _span(stream.settings, origin, model, ends)
+    if model is None:  # a slow lab's usual gap may be longer than the shortest lookback
+        earlier = misdated.newest_slots(stream, name, ends.get(name), FEWEST_ASSAYS, excluded=())
+        first = max(min(first, int(earlier[0])), origin - LONGEST_LOOKBACK_WITHOUT_MODEL)
+    history = stream.values.history(reads, first, last_slot, excluded)
     set_aside = {each: ends[each].misdated for each in reads if each in ends and len(ends[each].misdated)}
     for each in set_aside:
         first_row = stream.settings.grid.slot(ends[each].newest) + 1 - history.first_slot

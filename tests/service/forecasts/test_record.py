@@ -118,6 +118,13 @@ def test_slips_and_shutdown_zeros_are_left_out_of_the_scores_and_counted(followe
     assert row["last_value_mae"] < 0.5
 
 
+def test_a_historians_repeats_are_left_out_of_the_scores(followed_for_long):
+    stream = followed_for_long(dict.fromkeys(range(24, 32), 11.0) | dict.fromkeys(range(32, 40), 11.3))
+    # Each of the two assays is repeated seven times, and the second is forecast from a repeat.
+    (row,) = stream.get("accuracy", horizon=1)
+    assert (row["count"], row["left_out"]) == (25, 15)
+
+
 def test_a_forecast_issued_after_its_assay_was_known_never_counts(loaded):
     loaded.post(*SAMPLES[200:205])
     loaded.withdraw(7)  # the newest, so that the forecast is now from the slot before it

@@ -182,6 +182,16 @@ def test_estimates_page_filter_export_and_are_backed_up_and_pruned(awaited, tmp_
         assert ok(client.get(path)) == whole[1:]
 
 
+def test_a_slow_lab_on_a_fine_grid_is_not_late_while_it_warms_up(api):
+    plant = Plant(api, interval=MINUTE, slots=1700)
+    plant.post(range(-1600, 0, 480))
+    shown = plant.stream.get()
+    assert (shown["reason"], shown["outlook"][0]["usual_gap_seconds"]) == (
+        "CaO needs 8 more assays for a model.",
+        28800,
+    )
+
+
 def test_a_grid_of_minutes_with_an_assay_a_shift_gets_a_model_and_knows_the_present(api):
     """The lab reports two hours after each sample."""
     shift, chance = 480, np.random.default_rng(1)
