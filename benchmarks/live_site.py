@@ -2,7 +2,7 @@
 
     python -m benchmarks.live_site [--minutes 15] [--streams 100] [--database postgres sqlite]
 
-However short the run, each stream gets one assay of six oxides in it, and every stream's slot ends in its middle. The
+However short the run, each stream gets one assay of six oxides in it, and all slots end near its middle. The
 worker is never without a training. A POST's lag is from when it was due until it was acknowledged.
 """
 
@@ -13,7 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import psutil
 
-from app.times import HOUR, SECOND, now
+from app.times import HOUR, MINUTE, SECOND, now
 from benchmarks.common import (
     MONTH,
     NAMES,
@@ -31,21 +31,21 @@ from tests.harness import kill_tree, ok, wait_for
 from tests.operations.watching import events
 
 PERIOD, POLLERS = 10 * SECOND, 200
+GETTING_READY = 30 * SECOND  # roughly, on a quiet machine
 
 
 def run(kind, minutes, streams):
     rounds = round(minutes * 60 * SECOND / PERIOD)
     with new_site(kind) as site:
-        # The time that all must be ready by, which places the end of the slot.
-        start = (now() // SECOND + 45 + streams // 5) * SECOND
-        plant = TaggedPlant(MONTH, centre=start + rounds * PERIOD // 2 - HOUR // 2)
+        slot_ends = now() // SECOND * SECOND + GETTING_READY + min(rounds * PERIOD // 2, 10 * MINUTE)
+        plant = TaggedPlant(MONTH, centre=slot_ends - HOUR // 2)
         plant.load(site, "plant")
         client = site.serve()
         wait_for(lambda: not ok(client.get("/streams/plant"))["training_due"], 600)
         kill_tree(client.process)
         clone(site, "plant", streams)
         client = site.serve()
-        assert now() < start, "Getting ready took too long. Run this on a quiet machine."
+        start = now() + SECOND
 
         def send(number):
             """The lag of each of one stream's POSTs. Streams are spread evenly over the period."""
@@ -61,7 +61,6 @@ def run(kind, minutes, streams):
                 lags.append((now() - due) / SECOND)
             return lags
 
-        time.sleep((start - now()) / SECOND)
         server, trained = psutil.Process(client.process.pid), len(events(site, "trained"))
         server.cpu_percent()
         pollers = start_wrk(client.base_url, 86_400, POLLERS, polling_script(site, "plant", streams, pause_ms=1000))
@@ -73,6 +72,8 @@ def run(kind, minutes, streams):
         busy, trained = server.cpu_percent(), len(events(site, "trained")) - trained
 
         print(f"{kind}, {streams} streams for {minutes:g} minutes")
+        if not start < slot_ends < start + rounds * PERIOD:
+            print("  The end of the slot missed the run, so the load was lighter. Run it for longer.")
         note = f"aim < 1; median {np.median(lags):.3f} s, p99 {np.quantile(lags, 0.99):.2f} s"
         show("  the longest lag, over the 10 s between POSTs", f"{lags.max() * SECOND / PERIOD:.2f}×", note)
         show(

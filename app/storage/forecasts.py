@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import BigInteger, Connection, Row, bindparam, delete, select
+from sqlalchemy import BigInteger, Connection, bindparam, delete, select
 
 from app.storage.database import insert_new
 from app.storage.tables import estimates, forecasts, variables
@@ -16,10 +16,11 @@ HORIZON = np.dtype(
     + [(name, "<i8") for name in ("time", "start", "end")]
     + [(name, "<f8") for name in ("value", "lower", "upper", "p_off_spec")]
 )
-# A row of the record with only the first of its horizons. The numbers before that are as PostgreSQL sends them.
-_HEAD = [("origin", ">i8"), ("model_id", ">i4"), ("issued_at", ">i8"), ("last_value", ">f8")]
-FIRST_HORIZON = np.dtype([*_HEAD, ("forecast", HORIZON)])
-_FIRST_HORIZON_PACKED = np.dtype([*_HEAD, ("forecast", f"V{HORIZON.itemsize}")])
+# What the forecasts from one origin have in common.
+HEAD = np.dtype([("origin", "i8"), ("model_id", "i8"), ("issued_at", "i8"), ("last_value", "f8")])
+Recorded = tuple[NDArray[np.void], NDArray[np.void]]  # the HEAD and the HORIZON of each forecast
+
+_WITH_ONE_HORIZON = np.dtype([("head", HEAD.newbyteorder(">")), ("horizon", f"V{HORIZON.itemsize}")])
 
 
 class RecordRow(NamedTuple):
@@ -56,12 +57,10 @@ _ESTIMATES = (
     .order_by(estimates.c.time)
     .limit(bindparam("limit", type_=BigInteger))
 )
-_BETWEEN = (
-    select(*(forecasts.c[name] for name in RecordRow._fields))
-    .where(forecasts.c.variable_id == bindparam("id"))
-    .where(forecasts.c.origin >= bindparam("start"), forecasts.c.origin < bindparam("end"))
-    .order_by(forecasts.c.origin)
-)
+_BETWEEN = """
+    SELECT origin, model_id, issued_at, last_value, horizons FROM forecasts
+    WHERE variable_id = {0} AND origin >= {0} AND origin < {0} ORDER BY origin
+"""
 # Every POST reads these, so they make no Python object that they can do without.
 _SQLITE_FIRST_HORIZONS = f"""
     SELECT origin, model_id, issued_at, last_value, substr(horizons, 1, {HORIZON.itemsize}) FROM forecasts
@@ -70,14 +69,20 @@ _SQLITE_FIRST_HORIZONS = f"""
 _POSTGRES_FIRST_HORIZONS = f"""
     SELECT (
         SELECT string_agg(
-            int8send(origin) || int4send(model_id) || int8send(issued_at) || float8send(last_value)
+            int8send(origin) || int8send(model_id) || int8send(issued_at) || float8send(last_value)
             || substr(horizons, 1, {HORIZON.itemsize}), '' ORDER BY origin)
         FROM forecasts WHERE variable_id = wanted.id AND origin >= %s::int8 AND origin < %s::int8
             AND length(horizons) > 0
     )
     FROM unnest(%s::int4[]) WITH ORDINALITY AS wanted(id, place) ORDER BY place
 """
-_ORIGINS = _BETWEEN.with_only_columns(forecasts.c.origin).limit(bindparam("limit"))
+_ORIGINS = (
+    select(forecasts.c.origin)
+    .where(forecasts.c.variable_id == bindparam("id"))
+    .where(forecasts.c.origin >= bindparam("start"), forecasts.c.origin < bindparam("end"))
+    .order_by(forecasts.c.origin)
+    .limit(bindparam("limit"))
+)
 
 
 def keep_first(connection: Connection, by_variable: Mapping[int, RecordRow]) -> None:
@@ -87,19 +92,29 @@ def keep_first(connection: Connection, by_variable: Mapping[int, RecordRow]) -> 
         connection.execute(insert_new(connection, forecasts), rows)
 
 
-def first_horizons(connection: Connection, variable_ids: Sequence[int], start: int, end: int) -> list[NDArray[np.void]]:
-    """For each variable, an array of FIRST_HORIZON for the origins from `start` up to `end`, oldest first."""
+def first_horizons(connection: Connection, variable_ids: Sequence[int], start: int, end: int) -> list[Recorded]:
+    """As `between` for each variable, but only the first that is kept from each origin."""
     driver: Any = connection.connection.driver_connection
     if connection.dialect.name == "sqlite":
         found = (driver.execute(_SQLITE_FIRST_HORIZONS, (id, start, end)) for id in variable_ids)
-        return [np.fromiter(rows, _FIRST_HORIZON_PACKED).view(FIRST_HORIZON) for rows in found]
-    rows = driver.execute(_POSTGRES_FIRST_HORIZONS, (start, end, list(variable_ids)), binary=True).fetchall()
-    return [np.frombuffer(packed or b"", FIRST_HORIZON) for (packed,) in rows]
+        arrays = [np.fromiter(((row[:-1], row[-1]) for row in rows), _WITH_ONE_HORIZON) for rows in found]
+    else:
+        rows = driver.execute(_POSTGRES_FIRST_HORIZONS, (start, end, list(variable_ids)), binary=True).fetchall()
+        arrays = [np.frombuffer(packed or b"", _WITH_ONE_HORIZON) for (packed,) in rows]
+    return [(each["head"].astype(HEAD), each["horizon"].view(HORIZON)) for each in arrays]
 
 
-def between(connection: Connection, variable_id: int, start: int, end: int) -> Sequence[Row[Any]]:
-    """The fields of `RecordRow` for each origin from `start` up to `end`, oldest first."""
-    return connection.execute(_BETWEEN, {"id": variable_id, "start": start, "end": end}).all()
+def between(connection: Connection, variable_id: int, start: int, end: int) -> Recorded:
+    """The forecasts from the origins from `start` up to `end`, oldest first."""
+    driver: Any = connection.connection.driver_connection
+    if connection.dialect.name == "sqlite":
+        rows = driver.execute(_BETWEEN.format("?"), (variable_id, start, end)).fetchall()
+    else:
+        rows = driver.execute(_BETWEEN.format("%s::int8"), (variable_id, start, end), binary=True).fetchall()
+    packed = [row[-1] for row in rows]
+    heads = np.fromiter((row[:-1] for row in rows), HEAD, len(rows))
+    counts = np.fromiter(map(len, packed), np.int64, len(rows)) // HORIZON.itemsize
+    return heads.repeat(counts), np.frombuffer(b"".join(packed), HORIZON)
 
 
 def keep_estimates(connection: Connection, by_variable: Mapping[int, Sequence[EstimateRow]]) -> None:

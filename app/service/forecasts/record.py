@@ -36,6 +36,8 @@ class Record:
     left_out: Flags  # of the scores, though the assay is known; `sifted` finds these
 
     def where(self, chosen: NDArray[np.bool_]) -> "Record":
+        if chosen.all():
+            return self
         places = np.flatnonzero(chosen)
         return Record(*(column.take(places) for column in vars(self).values()))
 
@@ -60,12 +62,14 @@ class RecentRecord:
 
 def read_origins(stream: StreamTransaction, target: str, start: int, end: int) -> Record:
     """The forecasts from the origins from `start` up to `end`."""
-    rows = forecasts.between(stream.connection, stream.variable_ids[target], start, end)
-    origins, models, issued, last_values, packed = zip(*rows, strict=True) if rows else [()] * 5
-    counts = np.fromiter(map(len, packed), np.int64) // HORIZON.itemsize
-    forecast = np.frombuffer(b"".join(packed), HORIZON)
-    origin, model, issued_at = np.repeat(np.array([origins, models, issued], dtype=np.int64), counts, axis=1)
-    last_value = np.repeat(np.array(last_values, dtype=float), counts)
+    return _from_storage(stream, target, forecasts.between(stream.connection, stream.variable_ids[target], start, end))
+
+
+def _from_storage(stream: StreamTransaction, target: str, recorded: forecasts.Recorded) -> Record:
+    heads, forecast = recorded
+    origin, model, issued_at, last_value = (
+        heads[name].copy() for name in ("origin", "model_id", "issued_at", "last_value")
+    )
     return joined(stream, target, origin, model, issued_at, last_value, forecast)
 
 
@@ -118,12 +122,8 @@ def read_recent(stream: StreamTransaction, snapshot: Snapshot) -> dict[str, Rece
     for slot, names in by_origin.items():
         origin, ids = grid.time(slot), [stream.variable_ids[name] for name in names]
         before = forecasts.first_horizons(stream.connection, ids, origin - SKILL_SLOTS * grid.interval, origin)
-        for name, rows in zip(names, before, strict=True):
-            rows = rows[rows["forecast"]["horizon"] == 1]
-            origins, models, issued_at = (rows[part].astype(np.int64) for part in ("origin", "model_id", "issued_at"))
-            next_step = joined(
-                stream, name, origins, models, issued_at, rows["last_value"].astype(float), rows["forecast"]
-            )
+        for name, recorded in zip(names, before, strict=True):
+            next_step = _from_storage(stream, name, recorded).at_horizon(1)
             recent[name] = RecentRecord(
                 sifted(stream, name, next_step),
                 stream.values.times_known(name, grid.start(slot + 1), grid.start(slot + horizon + 1)),
