@@ -21,7 +21,7 @@ BELL = np.log(PROBABILITIES / (1 - PROBABILITIES)) / (2 * np.log(2))  # logistic
 
 # How many errors each prior counts as.
 BELL_ERRORS = 100  # the shape, as its tails take many errors to learn
-STEP_ERRORS = 16  # that a step's errors grow as the forecaster expects
+STEP_ERRORS = 24  # that a step's errors grow as the forecaster expects
 SIZE_ERRORS = 10  # that they are as large as it expects,
 MEAN_SIZE = 0.75  # which is this share of its standard deviation
 PRIOR_ERRORS = 20  # all of them together, in telling which levels can be given
@@ -118,14 +118,11 @@ def _quantiles(table: Floats, counts: Integers) -> Floats:
 
 
 def _towards_climate(quantiles: Floats, values: Floats, sizes: Floats, assays: Floats) -> Floats:
-    """Mix in the assays' own quantiles, narrowed to the errors' size, by the share of their variance that is left."""
+    """Mix in the assays' own quantiles, scaled to the errors' size, by the share of their variance that is left."""
     climate = _quantiles(assays[:, None], np.array([len(assays)]))
     median = climate[MEDIAN]
-    narrowing = sizes / (np.abs(assays - median).mean() + TINY)
-    unexplained = np.minimum(narrowing, 1) ** 2
+    scale = sizes / (np.abs(assays - median).mean() + TINY)
+    unexplained = np.minimum(scale, 1) ** 2
     centres = median + np.sqrt(1 - unexplained) * (values - median)
-    view = centres + np.minimum(narrowing, MOST_WIDENING) * (climate - median)
-    return np.asarray(quantiles + CLIMATE_SHARE * unexplained / np.maximum(narrowing, 1) ** FADE * (view - quantiles))
-
-
-MOST_WIDENING, FADE = 99, 0
+    view = centres + scale * (climate - median)
+    return np.asarray(quantiles + CLIMATE_SHARE * unexplained * (view - quantiles))

@@ -14,6 +14,7 @@ from app.forecasting.series import DEAD_AFTER_GAPS, LEVEL_VALUES, TINY, ages
 FAMILIAR_MARGIN = 0.4  # of a variable's range in training; plants often stray a little beyond it
 RANGE_SEEN_AT = 40  # assays, at which the margin is still twice that, as a young stream has seen little of its range
 NORMAL_RANGE = 4.65  # standard deviations between the ends of a normal variable's range
+FAR = 1.5  # standard deviations beyond that, at which a value is named however small its effect has been
 FURTHEST = 100  # standard deviations; an interval widens no more for a value beyond them
 
 NOTICEABLE = 0.35  # of the error; losing a variable with a smaller effect raises that by under 6%
@@ -29,7 +30,7 @@ class Doubts:
     """All are false or empty for a forecast that can be trusted."""
 
     suspect_assay: bool  # the newest assay was set aside
-    stuck_for: int  # the newest assay has repeated so many times, which is far more than usual
+    stuck_for: int  # the newest assay has stood for so many in a row, and not by chance
     repeats: bool  # some of the newest assays only repeat the one before
     surprised: bool  # one of them was further from its forecast than any has been
     shifted: bool  # the target has just stepped to another level or unit
@@ -51,15 +52,15 @@ class Inputs:
     dead: Flags
     frozen: Flags
     suspect: Flags
-    strangeness: Floats  # standard deviations from the middle of its range, if it has lately been outside that
+    strangeness: Floats  # the standard deviations by which it has lately been outside its range and the margin
 
     @property
     def lost(self) -> Flags:
         return self.dead | self.frozen
 
     def doubt_in_forecast(self, model: Model) -> float:
-        """The standard deviation that unfamiliar values add: half of what each would do if its effect were linear."""
-        return float(np.linalg.norm(model.forecaster.effects * self.strangeness)) / 2
+        """The standard deviation that values far beyond their range add: what the excess would do, were it linear."""
+        return float(np.linalg.norm(model.forecaster.effects * np.maximum(self.strangeness - FAR, 0)))
 
 
 def inspect_inputs(model: Model, screened: Screened, origin_row: int, newest_assay_row: int) -> Inputs:
@@ -81,8 +82,8 @@ def inspect_inputs(model: Model, screened: Screened, origin_row: int, newest_ass
 
     width = ranges.highest - ranges.lowest
     distances = np.abs(values[first:] - (ranges.lowest + ranges.highest) / 2) / (width + TINY)
-    is_far = bears & (distances > 0.5 + FAMILIAR_MARGIN * (1 + RANGE_SEEN_AT / ranges.count))
-    strangeness = np.minimum(NORMAL_RANGE * np.where(is_far, distances, 0).max(axis=0), FURTHEST)
+    beyond = distances - 0.5 - FAMILIAR_MARGIN * (1 + RANGE_SEEN_AT / ranges.count)
+    strangeness = np.minimum(NORMAL_RANGE * np.where(bears & (beyond > 0), beyond, 0).max(axis=0), FURTHEST)
     return Inputs(trusted - origin_row, dead, frozen, set_aside & ~frozen, strangeness)
 
 
@@ -110,7 +111,9 @@ def find_doubts(
         dead=named(inputs.dead & matters),
         frozen=named(inputs.frozen & matters),
         suspect=named(inputs.suspect & matters),
-        unfamiliar=named((inputs.strangeness > 0) & (matters | (effects * inputs.strangeness > 2 * usual_error))),
+        unfamiliar=named(
+            (matters & (inputs.strangeness > FAR)) | (effects * inputs.strangeness > NOTICEABLE * usual_error)
+        ),
     )
 
 

@@ -13,7 +13,7 @@ from app.forecasting.issuing.doubts import Doubts, find_doubts, inspect_inputs
 from app.forecasting.issuing.guards import Fallback, fallback
 from app.forecasting.issuing.horizons import Likeness, compare_horizons
 from app.forecasting.model import Model
-from app.forecasting.screening.runs import stuck_run
+from app.forecasting.screening.runs import run_lengths, stuck_run
 from app.forecasting.screening.screen import Screened, screen
 
 # Each assay since training is forecast again, one step ahead, to give the newest errors. Older ones are skipped.
@@ -76,7 +76,7 @@ def forecast(model: Model, history: History, horizons: ArrayLike | None = None) 
     likeness = compare_horizons(model, ahead, inputs)
 
     # Blend them, and fall back on a plainer forecast as far as need be.
-    stuck_for = 0 if screened.suspect[origin_row, 0] else stuck_run(window.values[:, 0])
+    stuck_for = _stuck_for(window.values[: origin_row + 1, 0], screened)
     shares = Fallback(*np.zeros((2, len(ahead))))
     if model.guarded:
         guards = fallback(record, observed[:, 0], len(model.held_out.slots) - 1, ahead / steps.gap, likeness.blindness)
@@ -104,6 +104,14 @@ def _window(model: Model, history: History, origin: int) -> History:
     values = read.values.copy()
     values[origin - read.first_slot + 1 :, ~model.habits.is_tag] = np.nan
     return replace(read, values=values).since_first_value().until_last_value()
+
+
+def _stuck_for(assays: Floats, screened: Screened) -> int:
+    """For how many assays the newest value has stood, if that is no chance. Such a run is expected to go on."""
+    newest = len(assays) - 1
+    if screened.repeated[newest, 0]:
+        return int(run_lengths(assays[~np.isnan(assays)])[-1])
+    return 0 if screened.suspect[newest, 0] else stuck_run(assays)
 
 
 def _estimate(

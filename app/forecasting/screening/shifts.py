@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from app.forecasting.history import Floats, Integers
-from app.forecasting.series import LEVEL_VALUES, TINY, largest_upset, level_before, row_medians
+from app.forecasting.series import LEVEL_VALUES, TINY, largest_upset, level_before, median_if_skewed, row_medians
 
 SMALLEST_SHIFT = 1.5  # times the largest passing upset
 SEEN_UPSETS_AT = 100  # values; before that, the largest so far says little about the next, so the bar is far higher
@@ -44,14 +44,14 @@ class Shift:
 def find_shifts(values: Floats) -> list[Shift]:
     """The shifts in a series without gaps, oldest first. Each is measured from the level just before it."""
     shifts: list[Shift] = []
-    # Only the logarithm shows a noisy variable's fall to a smaller unit, and keeps the scatter even after a rise.
-    scales = [values]
+    starts = _starts(values)
     if len(values) and 0 < UNIT_FACTOR * values.min() < values.max():
-        scales.append(np.log(values))
-    starts = [_starts(scaled) for scaled in scales]
-    if len(scales) > 1 and any(_measured(values, start, since=0).changes_unit for start in starts[1]):
-        del starts[0]  # the scatter in the larger unit would pass for shifts in the smaller
-    for start in np.unique(np.concatenate(starts))[-MOST_SHIFTS:]:
+        # Only the logarithm shows a noisy variable's fall to a smaller unit.
+        in_logs = _starts(np.log(values))
+        # It also evens out a scatter that grows with the level: in a larger unit, or in a skewed assay's upsets.
+        is_uneven = median_if_skewed(values) or any(_measured(values, start, since=0).changes_unit for start in in_logs)
+        starts = in_logs if is_uneven else np.union1d(starts, in_logs)
+    for start in starts[-MOST_SHIFTS:]:
         if not shifts or start >= shifts[-1].start + CONFIRMING_VALUES:
             shifts.append(_measured(values, int(start), since=shifts[-1].start if shifts else 0))
     return shifts
