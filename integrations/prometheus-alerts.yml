@@ -81,7 +81,7 @@ groups:
           summary: "The last assay of {{ $labels.variable }} in {{ $labels.stream }} is {{ $value | humanizeDuration }} old."
 
       - alert: AssaycastForecastInDoubt
-        expr: max by (stream, variable, code) (assaycast_trouble{code=~"stuck|dead_input|unfamiliar_inputs|misdated|forecast_failed"})
+        expr: max by (stream, variable, code) (assaycast_trouble{code=~"stuck|dead_input|frozen_input|unfamiliar_inputs|misdated|forecast_failed"})
         for: 15m
         labels: { severity: warning }
         annotations:
