@@ -33,9 +33,10 @@ from tests.service.slots.twin import assert_summaries_are_true
 TARGETS = ("CaO", "SiO2", "Na2O")
 # The retired tag's limits can be changed, and its summaries rebuilt, with no model lost.
 TAGS = [{"name": "feed", "role": "input"}, {"name": "spare", "role": "input", "retired": True}]
-READINGS_AN_HOUR = 12
+# Many requests fill each slot, so that the history grows slowly and trainings stay short.
+SAMPLES_AN_HOUR, READINGS_AN_HOUR = 24, 12
 STREAMS = 2
-HISTORY_HOURS, HOURS_TO_SEND = 200, 30_000
+HISTORY_HOURS, HOURS_TO_SEND = 200, 3000
 PAUSE = 0.2  # the mean, between a sender's requests
 FULL_WAIT_EVERY = 20  # kills of a worker; after the others, PostgreSQL's wait for a silent worker is cut short
 
@@ -122,6 +123,8 @@ class Drill:
         return seconds
 
     def _kill_worker(self):
+        asked = self.random.choice(self.streams)
+        wait_for(lambda: self.servers[0].post(f"{asked.path}/retrain").is_success)
         pid, stream = freeze_in_training(self.site)
         done = len(events(self.site, "trained", stream=stream))
         started = time.monotonic()
@@ -146,9 +149,10 @@ class Drill:
         wait_for(lambda: all(self.acknowledged[place] > before[place] for place in range(len(self.servers))), 120)
 
     def _post(self, stream, chance):
-        samples = simulated_samples(HOURS_TO_SEND, seed=1, names=TARGETS)
-        for first in range(0, len(samples), 2):
-            pair = [each | {"values": _measured(each["values"])} for each in samples[first : first + 2]]
+        hourly = simulated_samples(HOURS_TO_SEND, seed=1, names=TARGETS)
+        for first in range(0, (HOURS_TO_SEND - 1) * SAMPLES_AN_HOUR, 2):
+            values = _measured(hourly[first // SAMPLES_AN_HOUR]["values"])
+            pair = [sample(HOURS_TO_SEND - 1 - place / SAMPLES_AN_HOUR, **values) for place in (first, first + 1)]
             if self._stop.wait(chance.uniform(0, 2 * PAUSE)):
                 return
             if self._send(Request(stream.name, pair), chance):
@@ -156,7 +160,6 @@ class Drill:
         raise AssertionError("the drill ran out of samples")
 
     def _post_tags(self, stream, chance):
-        """Several requests fill each slot, so that most add to a summary that is there."""
         for first in itertools.count(step=2):
             times = (HOURS_TO_SEND - reading / READINGS_AN_HOUR for reading in (first, first + 1))
             pair = [sample(hours, feed=chance.gauss(50, 1), spare=chance.gauss(50, 1)) for hours in times]
@@ -168,13 +171,18 @@ class Drill:
     def _steer(self, stream, chance):
         """Changes that have summaries made again. Whether one was stored or not, they must be true afterwards."""
         while not self._stop.wait(chance.uniform(0, 20 * PAUSE)):
-            start = HOURS_TO_SEND - chance.randrange(30) - 0.25
+            start = HOURS_TO_SEND - chance.randrange(30 * 60) / 60
             period = {"from": iso(hours_ago(start)), "to": iso(hours_ago(start - 1))}
             limit = {"variables": [{"name": "spare", "max": chance.uniform(49, 53)}]}
             server = chance.choice(self.servers)
             with suppress(httpx2.TransportError):
-                replies = server.post(f"{stream.path}/exclusions", json=period), server.patch(stream.path, json=limit)
-                assert all(reply.is_success or reply.status_code == 503 for reply in replies), replies
+                excludes = chance.random() < 0.2  # seldom, as it asks for a training
+                reply = (
+                    server.post(f"{stream.path}/exclusions", json=period)
+                    if excludes
+                    else server.patch(stream.path, json=limit)
+                )
+                assert reply.is_success or reply.status_code == 503, reply.text
 
     def _correct(self, stream, chance):
         waiting = self._to_correct[stream.name]
