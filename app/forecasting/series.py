@@ -21,6 +21,7 @@ SMALLEST_SKEW = 1.3  # the upper tail over the lower; a symmetric sample strays 
 
 LEVEL_VALUES = 9  # their median still gives a series' level after an upset of four values
 UPSET_QUANTILE = 0.998  # nearly the largest, so that one wild value in 500 does not count
+STEPLESS_SHARE = 0.95  # of the changes; the larger ones are cut down, so that a step does not raise their mean
 SMALLEST_UPSET = 2  # in mean changes between values, for a smooth series that has no passing upsets
 
 
@@ -92,6 +93,6 @@ def largest_upset(values: Floats) -> float:
     """About the furthest that a value stood out from those on both sides of it. A lasting step does not count."""
     before, after = level_before(values), level_before(values[::-1])[::-1]
     upsets = np.minimum(np.abs(values - before), np.abs(values - after))
-    changes = np.abs(np.diff(values))
-    usual_change = float(np.minimum(changes, np.quantile(changes, 0.95)).mean()) if len(changes) else 0.0
-    return max(float(np.quantile(upsets, UPSET_QUANTILE)), SMALLEST_UPSET * usual_change)
+    changes = np.sort(np.abs(np.diff(values)))
+    usual_change = np.minimum(changes, changes[int(STEPLESS_SHARE * len(changes))]).mean() if len(changes) else 0
+    return float(max(np.sort(upsets)[round(UPSET_QUANTILE * (len(upsets) - 1))], SMALLEST_UPSET * usual_change))

@@ -1,6 +1,7 @@
 """Issues a forecast: a pure function of a model and a fixed stretch of recent history."""
 
 from dataclasses import dataclass, field, replace
+from itertools import compress
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -18,6 +19,7 @@ from app.forecasting.screening.screen import Screened, screen
 
 # Each assay since training is forecast again, one step ahead, to give the newest errors. Older ones are skipped.
 MOST_RECENT_ORIGINS = 100
+EXPLAINED_SHARE = 0.03  # of the inputs' importance; a tag with less that no reduction kept is not worth a second pass
 
 
 @dataclass(frozen=True)
@@ -45,7 +47,9 @@ class Forecast:
 
         An input's part is what would be lost had it stood still, at its mean. The rest is the target's own.
         """
-        target, *others = self._recipe.model.reads
+        model = self._recipe.model
+        is_explained = model.kept | (model.importance > EXPLAINED_SHARE)
+        target, others = model.target, compress(model.reads[1:], is_explained[1:])
         parts = {name: self.values - self._recipe.values_with_still(name) for name in others}
         return {target: self.values - self.last_value - sum(parts.values())} | parts
 

@@ -19,10 +19,11 @@ ONE_WAY = 0.5  # of the mean size of a tag's slope must be in its mean, or it wo
 def findings(fit: LevelsFit) -> list[Finding]:
     sensor, response = fit.sensor, fit.sensor.response
     attributes, kernel = sensor.attributes, response.kernel
-    inputs = response.support_vectors[-PROBED_ASSAYS:]
+    support_vectors = response.support_vectors.astype(np.float64)
+    inputs = support_vectors[-PROBED_ASSAYS:]
     # The slope of the response along each attribute, at each assay.
-    pulls = kernel.curved(inputs, response.support_vectors) * response.alpha
-    bends = pulls @ response.support_vectors - pulls.sum(axis=1)[:, None] * inputs
+    pulls = kernel.curved(inputs, support_vectors) * response.alpha
+    bends = pulls @ support_vectors - pulls.sum(axis=1)[:, None] * inputs
     slopes = response.gains + 2 * bends / kernel.settings.width**2
     moves = slopes * (inputs - inputs.mean(axis=0))
 

@@ -46,6 +46,6 @@ def fit_soft_sensor(history: History, target: Floats, gap: int, unexplained: Une
     covariance = kernel.between(inputs, inputs, Distances.between(rows, rows, gap))
     covariance[np.diag_indices(len(rows))] += kernel.noise
     alpha = np.linalg.solve(discounting_outliers(covariance, assays), assays).astype(np.float64)
-    response = Response(kernel, gains=inputs.T @ alpha, support_vectors=inputs, alpha=alpha)
+    response = Response(kernel, gains=inputs.T @ alpha, support_vectors=inputs.astype(np.float32), alpha=alpha)
     sensor = SoftSensor(selection.tags, selection.scales, selection.attributes, gap, spread, response)
     return LevelsFit(sensor, selection, series, rows)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from app.forecasting.auto.levels.kernel import Distances, Kernel, discounting_outliers
 from app.forecasting.auto.levels.tags import TagAttributes, TagScales, TagSeries
@@ -21,11 +22,11 @@ class Response:
 
     kernel: Kernel
     gains: Floats  # of the linear part, for each weighted attribute
-    support_vectors: Floats  # (assays, attributes), weighted
+    support_vectors: NDArray[np.float32]  # (assays, attributes), weighted; they are most of a stored model
     alpha: Floats
 
     def at(self, inputs: Floats) -> Floats:
-        return inputs @ self.gains + self.kernel.curved(inputs, self.support_vectors) @ self.alpha
+        return inputs @ self.gains + self.kernel.curved(inputs, self.support_vectors.astype(np.float64)) @ self.alpha
 
 
 @dataclass(frozen=True)
