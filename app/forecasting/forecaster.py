@@ -52,7 +52,7 @@ class Estimates(NamedTuple):
     """Each query's answer from each form of a method. A method with one form gives it for all."""
 
     own_past: Floats  # from the target's assays alone, to fall back on
-    rule_of_thumb: Floats  # likewise, with nothing fitted
+    rule_of_thumb: Floats  # with nothing fitted for a noisy target; the smoother it is, the nearer to `changes`
     changes: Floats  # from all that was known at the origin, as a change from the last assay
     levels: Floats  # from the same, as a function of the tags' levels
     levels_with_news: Floats  # likewise, but also from the tags since the origin, as far as the history has them
@@ -70,6 +70,7 @@ class ErrorGrowth:
         return np.asarray(np.interp(slots, np.append(0, self.slots), np.append(0, self.since_tags)))
 
     def variance(self, horizons: Integers, blindness: Floats | float) -> Floats:
+        """`blindness` runs from 0, where the tags up to the slot that is forecast are all known, to 1."""
         with_tags = np.interp(horizons, self.slots, self.since_assay) + TINY
         return np.asarray(with_tags + blindness * self.without_tags(horizons))
 

@@ -87,19 +87,24 @@ USUAL_INTERVALS = np.array(
 )
 
 
+BY_HAND_WITHIN = 0.2  # of a usual interval: an uneven schedule that near to it is taken to mean it
+PHASE_SAMPLES = 1000  # the newest
+WEAKEST_PHASE = 0.2  # the length of the phases' circular mean, from 0 if they are spread evenly to 1 if all are alike
+
+
 def infer_interval(schedules: list[Ints]) -> int:
     """The usual gap of the most often sampled variable. Each schedule is two or more sorted times."""
     gaps = min((np.diff(times) for times in schedules), key=lambda gaps: float(np.median(gaps)))
     gap = int(np.quantile(gaps, 0.5, method="lower"))
     usual = int(USUAL_INTERVALS[np.argmin(np.abs(np.log(USUAL_INTERVALS / gap)))])
     # People sample a little early or late; an instrument keeps to its own period, however odd.
-    by_hand = np.mean(gaps == gap) < 0.5 and abs(gap - usual) <= 0.2 * usual
+    by_hand = np.mean(gaps == gap) < 0.5 and abs(gap - usual) <= BY_HAND_WITHIN * usual
     return usual if by_hand else max(round(gap, -3), 1000)
 
 
 def infer_phase(times: Ints, interval: int, timezone: str | None) -> int:
     """Where in the interval samples are taken: the time that most keep to, or else a round time near their mean."""
-    grid, recent = Grid(interval, 0, timezone), times[-1000:]
+    grid, recent = Grid(interval, 0, timezone), times[-PHASE_SAMPLES:]
     phases = (recent - grid.time(0)) % interval
     if grid.follows_wall_clock:
         zone = ZoneInfo(timezone or "UTC")
@@ -110,7 +115,7 @@ def infer_phase(times: Ints, interval: int, timezone: str | None) -> int:
     if counts.max() > len(phases) / 2:
         return round(int(seen[counts.argmax()]), -3) % interval
     centre = np.exp(2j * np.pi * phases / interval).mean()
-    if abs(centre) < 0.2:  # spread all round the interval, as with tags that arrive every minute
+    if abs(centre) < WEAKEST_PHASE:  # spread all round the interval, as with tags that arrive every minute
         return 0
     step = min(interval // 2000 * 1000, HOUR) or interval
     return round(float(np.angle(centre)) / (2 * np.pi) * interval / step) * step % interval

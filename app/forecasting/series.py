@@ -1,4 +1,4 @@
-"""Small tools for series on the slot grid: gaps, running means, robust sizes, lags, and what followed each assay."""
+"""Small tools for series on the slot grid: gaps, running means, robust sizes, lags and levels."""
 
 from functools import cache
 

@@ -14,6 +14,7 @@ from app.forecasting.series import usual_gap
 
 LONGEST_HORIZON = 168  # a week of hours
 FEWEST_ASSAYS = 12  # four to fit on and eight to hold out; the priors do the rest
+ORDERING_VALUES = 100  # a variable's newest, by which the variables are put in order
 FEWEST_STEPS = 3  # are learned whatever the horizon, since the lab may be that late
 
 # The window that training reads. It keeps the cost flat however long the history is.
@@ -81,5 +82,5 @@ def _training_window(history: History, target: str) -> History:
     window = history.until(origin).since(origin - slots + 1)
     others = [name for name in window.names if name != target and len(window.measured(name))]
     # In an order of their values' own, so that not even a tie goes by the columns' order or names.
-    others.sort(key=lambda name: window.column(name)[window.measured(name)][-100:].tolist())
+    others.sort(key=lambda name: window.column(name)[window.measured(name)][-ORDERING_VALUES:].tolist())
     return window.select([target, *others]).since_first_value()

@@ -14,7 +14,7 @@ from app.forecasting.history import Floats, History
 
 @dataclass(frozen=True)
 class AutoForecaster:
-    """A `Forecaster` of three forms, which `calibration.blend` weighs against each other."""
+    """A `Forecaster` of two forms and a rule of thumb, which `calibration.blend` weighs against each other."""
 
     scale: TargetScale
     steps: Steps
@@ -32,22 +32,23 @@ class AutoForecaster:
     def predict(self, history: History, queries: Queries) -> Estimates:
         origins, which, horizons = queries
         target = self.scale.to_working(history.column(self.names[0]))
-        own_past, changes = self.changes.predict(history, origins)
+        own_past, by_step = self.changes.predict(history, origins)
 
-        # Changes are learned for whole steps only. Between those, they keep their distance from the soft sensor.
+        # Changes are learned for whole steps only. At other horizons, they keep their distance from the soft sensor.
+        # So it is also asked for every whole step, from each origin that has such a horizon.
         off_step = (horizons % self.steps.gap > 0) | (horizons > self.steps.horizons[-1])
-        uneven = np.unique(which[off_step])
+        off_step_origins = np.unique(which[off_step])
         with_steps = Queries(
             origins,
-            np.append(which, uneven.repeat(self.steps.count)),
-            np.append(horizons, np.tile(self.steps.horizons, len(uneven))),
+            np.append(which, off_step_origins.repeat(self.steps.count)),
+            np.append(horizons, np.tile(self.steps.horizons, len(off_step_origins))),
         )
         levels, with_news = self.levels.estimate(history, target, with_steps)
-        levels, at_steps = np.split(levels, [len(which)])
-        distances = np.zeros_like(changes)
-        distances[uneven] = changes[uneven] - at_steps.reshape(-1, self.steps.count)
+        levels, levels_by_step = np.split(levels, [len(which)])
+        distances = np.zeros_like(by_step)
+        distances[off_step_origins] = by_step[off_step_origins] - levels_by_step.reshape(-1, self.steps.count)
         changes = np.where(
-            off_step, levels + self.steps.at(distances[which], horizons), self.steps.at(changes[which], horizons)
+            off_step, levels + self.steps.at(distances[which], horizons), self.steps.at(by_step[which], horizons)
         )
 
         rule = rule_of_thumb(target, origins[which], horizons / self.steps.gap)

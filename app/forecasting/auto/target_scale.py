@@ -7,7 +7,8 @@ import numpy as np
 from app.forecasting.history import Floats
 from app.forecasting.series import largest_upset, median_if_skewed
 
-FURTHEST_ASSAY = 4.5  # working units from the median of the newest three, so that one wild assay rules no forecast
+# So that one wild assay rules no forecast, it is kept within so many working units of the median of so many assays.
+FURTHEST_ASSAY, BOUNDING_ASSAYS = 4.5, 3
 LARGEST_EXPONENT = 99  # keeps sinh finite
 
 

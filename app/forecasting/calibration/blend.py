@@ -4,6 +4,8 @@
 
 The news is what the tags since the origin have added to the form in levels. The shares a and b are learned for each
 step, once for a forecast that is blind to those tags and once for one that is informed of them all.
+
+Beyond the last step that was learned, the forecast fades into the form in levels, with its news.
 """
 
 from dataclasses import dataclass
@@ -18,7 +20,8 @@ from app.forecasting.series import TINY
 # The shares (a, b) before any evidence, and what a young stream adds: a fit on few assays deserves less trust.
 BLIND, BLIND_IF_YOUNG = np.array([0.2, 0.0]), np.array([0.3, 0.6])
 INFORMED, INFORMED_IF_YOUNG = np.array([0.6, 0.0]), np.array([0.0, 0.3])
-YOUNG_ASSAYS = 50  # held out, at which half of that addition is left
+HALF_YOUTH_AT = 50  # held-out assays, at which half of that addition is left
+HALVED_ABOVE = 50  # origins; each half of more has enough to tell its own size of error
 SHARE_SPREAD = 0.2  # the prior's standard deviation
 PASSES = 3  # of reweighting towards the least absolute error
 
@@ -33,6 +36,7 @@ class Blend:
         """`blindness` runs from 0, where the tags up to a query's slot are all known, to 1."""
         blind, informed = (self._at(shares, horizons) for shares in (self.blind, self.informed))
         of_levels, of_rule = informed + blindness * (blind - informed)
+        # The formula above, written as a distance from the form in levels so that it can fade.
         from_origin = (1 - of_levels - of_rule) * (estimates.changes - estimates.levels)
         from_origin += of_rule * (estimates.rule_of_thumb - estimates.levels)
         # Beyond the last step that was learned, the soft sensor is left more and more to itself.
@@ -45,7 +49,7 @@ class Blend:
 
 def learn_blend(steps: Steps, estimates: Estimates, actual: Floats, held_out: int) -> Blend:
     """From (origins, steps) estimates and the assays that came, with NaN where none did, of `held_out` in all."""
-    youth = YOUNG_ASSAYS / (YOUNG_ASSAYS + held_out)
+    youth = HALF_YOUTH_AT / (HALF_YOUTH_AT + held_out)
     terms = np.stack([estimates.levels, estimates.rule_of_thumb], axis=-1) - estimates.changes[..., None]
     errors, news = actual - estimates.changes, estimates.levels_with_news - estimates.levels
     return Blend(
@@ -74,6 +78,6 @@ def _shares(terms: Floats, errors: Floats, prior: Floats) -> Floats:
 
 def _typical(sizes: Floats, known: Flags) -> Floats:
     """The mean size at each step. With enough origins each half has its own, as the older one had a poorer fit."""
-    parts = np.array_split(np.arange(len(sizes)), 2 if len(sizes) > YOUNG_ASSAYS else 1)
+    parts = np.array_split(np.arange(len(sizes)), 2 if len(sizes) > HALVED_ABOVE else 1)
     means = [sizes[part].sum(axis=0) / np.maximum(known[part].sum(axis=0), 1) for part in parts]
     return np.asarray(np.repeat(means, [len(part) for part in parts], axis=0).clip(min=1e-6))

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from functools import reduce
-from itertools import pairwise, takewhile
+from itertools import pairwise
 
 import numpy as np
 
@@ -52,7 +52,10 @@ def _blended(slots: Integers, assays: Floats, estimates: Estimates, steps: Steps
         so_far = slice(origin + 1)
         return learn_blend(steps, Estimates(*table[:, so_far]), steps.outcomes(slots[so_far], assays[so_far]), count)
 
-    starts = [0, *takewhile(lambda start: start < count, (FIRST_BLOCK * 2**power for power in range(count)))]
+    starts, start = [0], FIRST_BLOCK
+    while start < count:
+        starts.append(start)
+        start *= 2
     blocks = [
         TrackRecord.of(slots[start:stop], assays[start:stop], Estimates(*table[:, start:stop]), learned_by(start))
         for start, stop in pairwise([*starts, count])

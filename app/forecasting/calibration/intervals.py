@@ -63,28 +63,31 @@ class Distribution:
 
 
 def distribution(
-    values: Floats, past: PastErrors, expected: Floats | None, widening: Floats | float = 1.0, doubt: float = 0.0
+    values: Floats, past: PastErrors, expected: Floats | None, widening: Floats | float = 1.0, added: float = 0.0
 ) -> Distribution:
     """That of the assays forecast as `values`.
 
     `expected` is the standard deviation that the forecaster expects at the next step and then at each one's own.
     `widening` is how much larger it expects the error at the very horizon to be than at that step.
-    `doubt` is a further standard deviation, for what no earlier error has shown.
+    `added` is a further standard deviation, for what no earlier error has shown.
     """
     counts = (~np.isnan(past.errors)).sum(axis=0)
-    lasting, noise = volatility(past.next_step, past.steps_ahead.astype(np.float64))
-    noise = noise + NEWS_GAIN * np.abs(np.nan_to_num(past.news)) / (_sizes(past.errors, counts) + TINY)
-    noise /= noise.mean(axis=0)
-    errors = past.errors / noise
 
+    # Bring the errors of calm and of lively times to one footing.
+    lasting, volatilities = volatility(past.next_step, past.steps_ahead.astype(np.float64))
+    volatilities = volatilities + NEWS_GAIN * np.abs(np.nan_to_num(past.news)) / (_sizes(past.errors, counts) + TINY)
+    volatilities /= volatilities.mean(axis=0)
+    errors = past.errors / volatilities
+
+    # Their size and their shape are each drawn towards a prior, and then scaled to the present volatility.
     own_sizes = _sizes(errors, counts)
     sizes = widening * _shrunk(own_sizes, counts, past, expected, lasting / lasting.mean())
     trust = counts / (counts + BELL_ERRORS) * (own_sizes > 0)
     shapes = trust * _quantiles(errors, counts) / (own_sizes + TINY) + (1 - trust) * BELL[:, None]
-    quantiles = values + shapes * sizes * noise[-1]
+    quantiles = values + shapes * sizes * volatilities[-1]
     quantiles = _towards_climate(quantiles, values, sizes * lasting[-1] / lasting.mean(), past.assays[-CLIMATE_ASSAYS:])
-    if doubt:
-        quantiles = values + np.sign(BELL[:, None]) * np.hypot(quantiles - values, MEAN_SIZE * doubt * BELL[:, None])
+    if added:
+        quantiles = values + np.sign(BELL[:, None]) * np.hypot(quantiles - values, MEAN_SIZE * added * BELL[:, None])
     # An interval always holds its own forecast.
     quantiles = np.where(BELL[:, None] < 0, np.minimum(quantiles, values), np.maximum(quantiles, values))
     quantiles[MEDIAN] = values
@@ -96,10 +99,10 @@ def _sizes(errors: Floats, counts: Integers) -> Floats:
     return np.asarray(ROOT_MEAN * (np.nansum(np.sqrt(np.abs(errors)), axis=0) / np.maximum(counts, 1)) ** 2)
 
 
-def _shrunk(sizes: Floats, counts: Integers, past: PastErrors, expected: Floats | None, noise: Floats) -> Floats:
+def _shrunk(sizes: Floats, counts: Integers, past: PastErrors, expected: Floats | None, lasting: Floats) -> Floats:
     """Each step's size, drawn towards what the forecaster expects, times how wrong it has been about the next step."""
     next_count = np.count_nonzero(~np.isnan(past.next_step))
-    next_size = float(_sizes(past.next_step / noise, np.array(next_count)))
+    next_size = float(_sizes(past.next_step / lasting, np.array(next_count)))
     if expected is None:  # then as for a random walk
         expected = next_size / MEAN_SIZE * np.sqrt(np.append(1, past.steps_ahead))
     ratio = (next_count * next_size / (expected[0] + TINY) + SIZE_ERRORS * MEAN_SIZE) / (next_count + SIZE_ERRORS)
@@ -122,7 +125,7 @@ def _towards_climate(quantiles: Floats, values: Floats, sizes: Floats, assays: F
     climate = _quantiles(assays[:, None], np.array([len(assays)]))
     median = climate[MEDIAN]
     scale = sizes / (np.abs(assays - median).mean() + TINY)
-    unexplained = np.minimum(scale, 1) ** 2
-    centres = median + np.sqrt(1 - unexplained) * (values - median)
+    variance_left = np.minimum(scale, 1) ** 2
+    centres = median + np.sqrt(1 - variance_left) * (values - median)
     view = centres + scale * (climate - median)
-    return np.asarray(quantiles + CLIMATE_SHARE * unexplained * (view - quantiles))
+    return np.asarray(quantiles + CLIMATE_SHARE * variance_left * (view - quantiles))

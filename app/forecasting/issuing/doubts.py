@@ -14,10 +14,11 @@ from app.forecasting.series import DEAD_AFTER_GAPS, LEVEL_VALUES, TINY, ages
 FAMILIAR_MARGIN = 0.4  # of a variable's range in training; plants often stray a little beyond it
 RANGE_SEEN_AT = 40  # assays, at which the margin is still twice that, as a young stream has seen little of its range
 NORMAL_RANGE = 4.65  # standard deviations between the ends of a normal variable's range
-FAR = 1.5  # standard deviations beyond that, at which a value is named however small its effect has been
+FAR = 1.5  # standard deviations beyond the margin, at which a value is named however small its effect has been
 FURTHEST = 100  # standard deviations; an interval widens no more for a value beyond them
 
 NOTICEABLE = 0.35  # of the error; losing a variable with a smaller effect raises that by under 6%
+SHORTEST_SILENCE_PART = 4  # a variable is never dead within a quarter of the target's gap, however fast it is
 RECENT_ASSAYS = 3  # a surprise or a repeat counts while it is among so many
 
 # An error is a surprise if it is larger than both of these.
@@ -32,7 +33,7 @@ class Doubts:
     suspect_assay: bool  # the newest assay was set aside
     stuck_for: int  # the newest assay has stood for so many in a row, and not by chance
     repeats: bool  # some of the newest assays only repeat the one before
-    surprised: bool  # one of them was further from its forecast than any has been
+    surprised: bool  # one of them was much further from its forecast than nearly all earlier ones
     shifted: bool  # the target has just stepped to another level or unit
     loses_to_last_value: bool
     dead: tuple[str, ...]  # variables that have stopped arriving
@@ -45,7 +46,7 @@ class Doubts:
 
 
 @dataclass(frozen=True)
-class Inputs:
+class InputStates:
     """The state of each variable that a model reads."""
 
     leads: Integers  # its newest trusted slot, counted from the origin
@@ -58,19 +59,19 @@ class Inputs:
     def lost(self) -> Flags:
         return self.dead | self.frozen
 
-    def doubt_in_forecast(self, model: Model) -> float:
+    def added_deviation(self, model: Model) -> float:
         """The standard deviation that values far beyond their range add: what the excess would do, were it linear."""
         return float(np.linalg.norm(model.forecaster.effects * np.maximum(self.strangeness - FAR, 0)))
 
 
-def inspect_inputs(model: Model, screened: Screened, origin_row: int, newest_assay_row: int) -> Inputs:
+def inspect_inputs(model: Model, screened: Screened, origin_row: int, newest_assay_row: int) -> InputStates:
     values, ranges, is_tag = screened.history.values, model.ranges, model.habits.is_tag
     last_row, columns = len(values) - 1, np.arange(values.shape[1])
     trusted = last_row - ages(values)[-1]
     arrived = last_row - ages(np.where(screened.suspect | screened.repeated, 0, values))[-1]
-    # A tag is silent beside the newest of them, and another target beside this one.
+    # A tag's silence is counted up to the newest value of any variable, and another target's up to this one's assay.
     silences = np.where(is_tag, arrived.max(), newest_assay_row) - arrived
-    patience = np.maximum(DEAD_AFTER_GAPS * ranges.gaps, model.blend.steps.gap // DEAD_AFTER_GAPS)
+    patience = np.maximum(DEAD_AFTER_GAPS * ranges.gaps, model.blend.steps.gap // SHORTEST_SILENCE_PART)
     dead = silences > patience
     frozen = is_tag & screened.repeated[np.maximum(arrived, 0), columns]
 
@@ -84,11 +85,11 @@ def inspect_inputs(model: Model, screened: Screened, origin_row: int, newest_ass
     distances = np.abs(values[first:] - (ranges.lowest + ranges.highest) / 2) / (width + TINY)
     beyond = distances - 0.5 - FAMILIAR_MARGIN * (1 + RANGE_SEEN_AT / ranges.count)
     strangeness = np.minimum(NORMAL_RANGE * np.where(bears & (beyond > 0), beyond, 0).max(axis=0), FURTHEST)
-    return Inputs(trusted - origin_row, dead, frozen, set_aside & ~frozen, strangeness)
+    return InputStates(trusted - origin_row, dead, frozen, set_aside & ~frozen, strangeness)
 
 
 def find_doubts(
-    model: Model, screened: Screened, inputs: Inputs, stuck_for: int, errors: Floats, last_value_errors: Floats
+    model: Model, screened: Screened, inputs: InputStates, stuck_for: int, errors: Floats, last_value_errors: Floats
 ) -> Doubts:
     """The errors are those one step ahead, from each origin of the track record."""
     history, effects = screened.history, model.forecaster.effects

@@ -20,25 +20,28 @@ LEAN_SLOPE = 4  # so the last value takes over wholly when it would save a furth
 LEAN_DECAY = 1.5  # the power by which that share falls with the steps, as one step says little about the later ones
 
 
-class Fallback(NamedTuple):
+class GuardShares(NamedTuple):
     """For each horizon, how far the forecast is moved to a plainer one."""
 
     own_past: Floats
     last_value: Floats
 
 
-def fallback(record: TrackRecord, observed: Floats, held_out: int, steps_ahead: Floats, blindness: Floats) -> Fallback:
+def guard_shares(
+    record: TrackRecord, observed: Floats, held_out: int, steps_ahead: Floats, blindness: Floats
+) -> GuardShares:
     """`observed` is the change from each origin's assay to the next, or NaN. The first origins were `held_out`.
 
     Each horizon goes by the forecasts that were as blind to the tags as it is.
     """
-    own_past, *layers = np.array([record.own_past[:, 0], record.informed[:, 0], record.blind[:, 0]], dtype=np.float64)
-    differences, errors = own_past - np.array(layers), observed - np.array(layers)
+    # All that follows is worked out twice: for a blindness of 0, and of 1.
+    forecasts = np.array([record.informed[:, 0], record.blind[:, 0]], dtype=np.float64)
+    differences, errors = record.own_past[:, 0] - forecasts, observed - forecasts
     held_out = min(held_out, len(observed) - 1)  # the newest origin has no forecast in the record
     usual_difference = (differences[:, :held_out] ** 2).sum(axis=1) / max(held_out, 1)
 
     watched = np.flatnonzero(~np.isnan(observed))
-    ages = len(observed) - 2 - watched
+    ages = len(observed) - 2 - watched  # 0 for the origin before the newest, which is the last to have an outcome
     watched, ages = watched[ages < WATCHED_ASSAYS], ages[ages < WATCHED_ASSAYS]
     quick, slow = (exponential_weights(rate, WATCHED_ASSAYS)[ages] for rate in (INPUT_RATE, LAST_VALUE_RATE))
     observed, differences, errors = observed[watched], differences[:, watched], errors[:, watched]
@@ -50,7 +53,7 @@ def fallback(record: TrackRecord, observed: Floats, held_out: int, steps_ahead: 
 
     our_error = np.abs(errors) @ slow
     to_last_value = LEAN_SLOPE * ((our_error - np.abs(observed) @ slow) / (our_error + TINY) - TOLERATED_LOSS)
-    return Fallback(
+    return GuardShares(
         own_past=np.interp(blindness, [0, 1], to_own_past.clip(0, 1)),
         last_value=np.interp(blindness, [0, 1], to_last_value.clip(0, 1)) / np.maximum(steps_ahead, 1) ** LEAN_DECAY,
     )

@@ -10,23 +10,25 @@ import numpy as np
 
 from app.forecasting.forecaster import ErrorGrowth
 from app.forecasting.history import Floats, Integers
-from app.forecasting.issuing.doubts import Inputs
+from app.forecasting.issuing.doubts import InputStates
 from app.forecasting.model import Model
 from app.forecasting.series import TINY
 
 
 @dataclass(frozen=True)
-class Likeness:
-    steps: Integers  # the nearest step's column in the record
+class NearestSteps:
+    """For each horizon, the step whose earlier errors stand for its own."""
+
+    columns: Integers  # that step's, in the track record
     blindness: Floats  # the share of that step's news from the tags which is still unknown
     next_blindness: float  # the same for the next step, whose errors tell the plant's volatility
     expected: Floats | None  # the standard deviation that the forecaster expects at the next step, and then at those
-    widening: Floats  # the horizon's own over that
+    widening: Floats  # the standard deviation that it expects at the horizon itself, over that at its step
 
 
-def compare_horizons(model: Model, horizons: Integers, inputs: Inputs) -> Likeness:
+def nearest_steps(model: Model, horizons: Integers, inputs: InputStates) -> NearestSteps:
     steps, growth = model.blend.steps, model.forecaster.error_growth
-    horizons = np.append(steps.gap, horizons)
+    horizons = np.append(steps.gap, horizons)  # the next step is always needed, and is worked out with the rest
     nearest = np.clip(np.rint(horizons / steps.gap).astype(int), 1, steps.count) - 1
     at_step = steps.horizons[nearest]
     if growth is None:
@@ -36,10 +38,10 @@ def compare_horizons(model: Model, horizons: Integers, inputs: Inputs) -> Likene
         blindness = np.minimum((unknown + TINY) / (growth.without_tags(at_step) + TINY), 1)
         expected = np.sqrt(growth.variance(at_step, blindness))
         widening = np.sqrt(growth.variance(horizons, 0) + unknown) / expected
-    return Likeness(nearest[1:], blindness[1:], float(blindness[0]), expected, widening[1:])
+    return NearestSteps(nearest[1:], blindness[1:], float(blindness[0]), expected, widening[1:])
 
 
-def _unknown(model: Model, growth: ErrorGrowth, horizons: Integers, inputs: Inputs) -> Floats:
+def _unknown(model: Model, growth: ErrorGrowth, horizons: Integers, inputs: InputStates) -> Floats:
     """The variance that the tags which are still to come add. One that is behind the others adds its own share."""
     tags = model.habits.is_tag & ~inputs.lost
     if not tags.any():

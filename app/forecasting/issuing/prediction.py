@@ -11,8 +11,8 @@ from app.forecasting.calibration.track_record import TrackRecord
 from app.forecasting.forecaster import Estimates, Queries
 from app.forecasting.history import Floats, History, Integers
 from app.forecasting.issuing.doubts import Doubts, find_doubts, inspect_inputs
-from app.forecasting.issuing.guards import Fallback, fallback
-from app.forecasting.issuing.horizons import Likeness, compare_horizons
+from app.forecasting.issuing.guards import GuardShares, guard_shares
+from app.forecasting.issuing.horizons import NearestSteps, nearest_steps
 from app.forecasting.model import Model
 from app.forecasting.screening.runs import run_lengths, stuck_run
 from app.forecasting.screening.screen import Screened, screen
@@ -27,7 +27,7 @@ class Forecast:
     origin: int
     last_value: float
     horizons: Integers
-    values: Floats  # for each of the horizons, as is all that the methods give
+    values: Floats  # one for each horizon, as are the bounds, probabilities and contributions below
     doubts: Doubts
     _distribution: Distribution = field(repr=False)
     _recipe: "_Recipe" = field(repr=False)
@@ -77,20 +77,21 @@ def forecast(model: Model, history: History, horizons: ArrayLike | None = None) 
     # Ask each form, for this origin and for those since training.
     estimates, record = _estimate(model, screened.history, trusted[:-1], start, ahead)
     observed = steps.outcomes(record.slots, record.assays) - record.assays[:, None]
-    likeness = compare_horizons(model, ahead, inputs)
+    nearest = nearest_steps(model, ahead, inputs)
 
     # Blend them, and fall back on a plainer forecast as far as need be.
     stuck_for = _stuck_for(window.values[: origin_row + 1, 0], screened)
-    shares = Fallback(*np.zeros((2, len(ahead))))
+    shares = GuardShares(*np.zeros((2, len(ahead))))
     if model.guarded:
-        guards = fallback(record, observed[:, 0], len(model.held_out.slots) - 1, ahead / steps.gap, likeness.blindness)
-        shares = Fallback(np.maximum(guards.own_past, lost_share), np.maximum(guards.last_value, stuck_for > 0))
-    recipe = _Recipe(model, screened, start, record.assays[-1], ahead, likeness.blindness, shares)
+        held_out = len(model.held_out.slots) - 1  # the last of them was forecast again, by the model itself
+        guards = guard_shares(record, observed[:, 0], held_out, ahead / steps.gap, nearest.blindness)
+        shares = GuardShares(np.maximum(guards.own_past, lost_share), np.maximum(guards.last_value, stuck_for > 0))
+    recipe = _Recipe(model, screened, start, record.assays[-1], ahead, nearest.blindness, shares)
     values = recipe.combine(estimates)
 
     # Give the blend the errors that forecasts like it have had.
-    past = _past_errors(record, observed, estimates, likeness, lost_share)
-    spread = distribution(values, past, likeness.expected, likeness.widening, inputs.doubt_in_forecast(model))
+    past = _past_errors(record, observed, estimates, nearest, lost_share)
+    spread = distribution(values, past, nearest.expected, nearest.widening, inputs.added_deviation(model))
     return Forecast(
         origin=origin,
         last_value=float(window.values[origin_row, 0]),
@@ -119,15 +120,16 @@ def _stuck_for(assays: Floats, screened: Screened) -> int:
 
 
 def _estimate(
-    model: Model, history: History, earlier: Integers, origin: int, horizons: Integers
+    model: Model, history: History, earlier: Integers, start: int, horizons: Integers
 ) -> tuple[Estimates, TrackRecord]:
-    """Each form's estimates from the row `origin`, and the track record brought up to it by the `earlier` assays."""
+    """Each form's estimates from the row `start`, and the track record brought up to it by the `earlier` assays."""
     steps, held_out = model.blend.steps, model.held_out
     rows = earlier[earlier >= held_out.slots[-1] - history.first_slot][-MOST_RECENT_ORIGINS:]
-    origins = np.append(rows, origin)
+    origins = np.append(rows, start)
     # If every assay in the window was set aside, the last one in training stands in.
     assays = np.where(np.isnan(history.values[origins, 0]), held_out.assays[-1], history.values[origins, 0])
 
+    # One query from each earlier origin, for the assay that followed it; then this origin's, for every horizon.
     followers = steps.followers(origins)[:-1, 0]
     to_next = np.where(followers < 0, steps.gap, origins[followers] - rows)
     which = np.append(np.arange(len(rows)), np.full(len(horizons), len(rows)))
@@ -140,14 +142,14 @@ def _estimate(
 
 
 def _past_errors(
-    record: TrackRecord, observed: Floats, estimates: Estimates, likeness: Likeness, lost_share: float
+    record: TrackRecord, observed: Floats, estimates: Estimates, nearest: NearestSteps, lost_share: float
 ) -> PastErrors:
-    steps, blindness = likeness.steps, likeness.blindness
+    steps, blindness = nearest.columns, nearest.blindness
     news = record.changes(steps, blindness) - record.blind[:, steps]
     news[-1] = estimates.levels_with_news - estimates.levels
     return PastErrors(
         assays=record.assays,
-        next_step=observed[:, 0] - record.changes(np.array([0]), likeness.next_blindness, lost_share)[:, 0],
+        next_step=observed[:, 0] - record.changes(np.array([0]), nearest.next_blindness, lost_share)[:, 0],
         errors=observed[:, steps] - record.changes(steps, blindness, lost_share),
         news=news,
         steps_ahead=steps + 1,
@@ -160,11 +162,11 @@ class _Recipe:
 
     model: Model
     screened: Screened
-    origin_row: int
+    start_row: int  # of the newest assay that was not set aside
     last_assay: float
     horizons: Integers
     blindness: Floats
-    shares: Fallback
+    shares: GuardShares
 
     def combine(self, estimates: Estimates) -> Floats:
         values = self.model.blend.apply(estimates, self.horizons, self.blindness)
@@ -182,5 +184,5 @@ class _Recipe:
         history = replace(self.screened.history, values=self.screened.history.values.copy())
         column, rows = history.column(name), history.measured(name)
         column[rows] = column[rows].sum() / max(len(rows), 1)
-        queries = Queries(np.array([self.origin_row]), np.zeros_like(self.horizons), self.horizons)
+        queries = Queries(np.array([self.start_row]), np.zeros_like(self.horizons), self.horizons)
         return self.as_reported(self.combine(self.model.forecaster.predict(history, queries)))

@@ -15,7 +15,7 @@ from app.forecasting.roughsets.approximations import Table, evidence, granules, 
 from app.forecasting.series import LARGEST_SIZE, typical_size
 
 FEWEST_ROWS = 20  # four for each granule
-MOST_KEPT = 20
+MOST_KEPT = 20  # or one more, if the last to join are a pair
 BASE_CHARGE = 3.0  # nats, or odds of 20 to 1, that any attribute must pay beyond its own charge
 
 # Only a few scans read the whole table. Each shortlists the attributes among which the search then goes on.
@@ -23,7 +23,7 @@ SCANS = 2
 SHORTLIST = 12
 CELLS_AT_ONCE = 2**16  # so that a scan works within the processor's cache
 
-LARGEST_ECHO = 0.9  # so that drifting series still count for one row in 19
+LARGEST_AUTOCORRELATION = 0.9  # so that drifting series still count for one row in 19
 SMALLEST_REMAINDER = 0.02  # of an attribute's size; what a near copy has left is not magnified further
 
 # Gives the (rows, attributes) table of some attributes, by their numbers. The whole table is never held at once.
@@ -81,9 +81,9 @@ def _winners(remainder: "_Remainder", conditions: Table, charges: Floats) -> lis
     if profits.max() > 0:
         return [int(profits.argmax())]
     # A pair pays for both its attributes. One of them may be kept already, and then it costs what the other does.
-    pair_charges = 2 * np.minimum.outer(charges, charges)
-    both_new = np.isfinite(np.add.outer(charges, charges))
-    profits = remainder.pair_evidence(conditions) - np.where(both_new, np.add.outer(charges, charges), pair_charges)
+    summed = np.add.outer(charges, charges)
+    pair_charges = np.where(np.isfinite(summed), summed, 2 * np.minimum.outer(charges, charges))
+    profits = remainder.pair_evidence(conditions) - pair_charges
     np.fill_diagonal(profits, -np.inf)
     return [int(each) for each in np.unravel_index(profits.argmax(), profits.shape)] if profits.max() > 0 else []
 
@@ -112,28 +112,29 @@ class _Remainder:
         rest = conditions - self._features @ (self._projection @ conditions)
         rest /= np.maximum(np.abs(rest).mean(axis=0), SMALLEST_REMAINDER)
         total = sum(evidence(inclusion(granule, concepts)) for granule in granules(rest))
-        for_high, for_extreme = np.hsplit(total / repeats(echo(rest)[:, None] * echo(concepts)), 2)
+        redundancy = variance_inflation(autocorrelation(rest)[:, None] * autocorrelation(concepts))
+        for_high, for_extreme = np.hsplit(total / redundancy, 2)
         return for_high.max(axis=1), for_extreme.max(axis=1)
 
     def pair_evidence(self, conditions: Table) -> Floats:
         """The (attributes, attributes) evidence for "high" or "low" of the granules that each pair makes."""
         rows, count = conditions.shape
-        sides, echoes = approximations.sides(conditions).reshape(rows, -1), echo(conditions)
+        sides, of_conditions = approximations.sides(conditions).reshape(rows, -1), autocorrelation(conditions)
         by_decision = [
             evidence(approximations.joint_inclusion(sides, concept)).reshape(count, 2, count, 2).sum(axis=(1, 3))
-            / repeats(np.maximum.outer(echoes, echoes) * its_echo)
-            for concept, its_echo in zip(self._high.T, echo(self._high), strict=True)
+            / variance_inflation(np.maximum.outer(of_conditions, of_conditions) * of_concept)
+            for concept, of_concept in zip(self._high.T, autocorrelation(self._high), strict=True)
         ]
         return np.asarray(np.max(by_decision, axis=0))
 
 
-def echo(table: Table) -> Floats:
+def autocorrelation(table: Table) -> Floats:
     """Each column's autocorrelation, from one row to the next."""
     products = np.einsum("ij,ij->j", table[1:], table[:-1]) / (np.einsum("ij,ij->j", table, table) + 1e-12)
     return np.asarray(products, dtype=np.float64)
 
 
-def repeats(echoes: Floats) -> Floats:
+def variance_inflation(products: Floats) -> Floats:
     """How many rows count as one, given the product of a condition's and a decision's autocorrelations (Bartlett)."""
-    echoes = echoes.clip(0, LARGEST_ECHO)
-    return (1 + echoes) / (1 - echoes)
+    products = products.clip(0, LARGEST_AUTOCORRELATION)
+    return (1 + products) / (1 - products)

@@ -4,7 +4,15 @@ import numpy as np
 
 from app.forecasting.history import Floats
 from app.forecasting.roughsets.approximations import high, standardised
-from app.forecasting.roughsets.reducts import BASE_CHARGE, FEWEST_ROWS, MOST_KEPT, Conditions, Reduct, echo, repeats
+from app.forecasting.roughsets.reducts import (
+    BASE_CHARGE,
+    FEWEST_ROWS,
+    MOST_KEPT,
+    Conditions,
+    Reduct,
+    autocorrelation,
+    variance_inflation,
+)
 from app.forecasting.series import in_typical_sizes, typical_size
 
 
@@ -30,7 +38,8 @@ def by_correlation(conditions: Conditions, decisions: Floats, charges: Floats, k
         projection = np.linalg.solve(features.T @ features + np.eye(features.shape[1]), features.T)
         rest = standardised(table - features @ (projection @ table))
         concepts = standardised(high(decisions - features @ (projection @ decisions)))
-        gains = (rest.T @ concepts) ** 2 / (2 * len(table)) / repeats(echo(rest)[:, None] * echo(concepts))
+        redundancy = variance_inflation(autocorrelation(rest)[:, None] * autocorrelation(concepts))
+        gains = (rest.T @ concepts) ** 2 / (2 * len(table)) / redundancy
         profits = gains.max(axis=1) - charges - BASE_CHARGE
         promise = np.maximum(promise, profits)
         profits[kept] = -np.inf

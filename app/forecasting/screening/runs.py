@@ -9,8 +9,11 @@ LARGEST_CHANCE = 0.5
 RARE = 1e-4  # a run that chance gives less often than this is a historian's
 NEIGHBOURS, FEWEST_NEIGHBOURS = 24, 6  # or so many of the values before a repeat are repeats too,
 CHANCE_MARGIN = 4  # beyond this many times what chance would give
+RESTS_AT_BOUND = 3  # separate runs at its lowest or highest value show that a variable may rest there
 FEWEST_DISTINCT = 5  # values, to tell how coarse they are
-SHORTEST_STUCK_RUN = 6
+
+# An assay is stuck in a run of six that is twice as long as any other, if there are six others to go by.
+SHORTEST_STUCK_RUN, STUCK_RATIO, FEWEST_OTHER_RUNS = 6, 2, 6
 
 # A tag has frozen when it has held one value three times as long as it nearly ever does.
 SHORTEST_FREEZE, FREEZE_RATIO, LONG_RUN_QUANTILE = 4, 3, 0.99
@@ -38,8 +41,8 @@ def repeats(values: Floats) -> Flags:
     chance = min(np.diff(distinct).min() / np.median(changes[changes > 0]) / 2, LARGEST_CHANCE)
 
     lengths = run_lengths(assays)
-    firsts = assays[lengths.cumsum() - 1]
-    bounds = [bound for bound in distinct[[0, -1]] if np.count_nonzero(firsts == bound) > 2]
+    run_values = assays[lengths.cumsum() - 1]
+    bounds = [bound for bound in distinct[[0, -1]] if np.count_nonzero(run_values == bound) >= RESTS_AT_BOUND]
     is_repeat &= ~np.isin(assays, bounds)
     in_long_run = np.repeat(chance ** (lengths - 1.0) < RARE, lengths)
     neighbours = np.convolve(is_repeat, np.ones(NEIGHBOURS))[: len(assays)]
@@ -50,7 +53,7 @@ def repeats(values: Floats) -> Flags:
 def stuck_run(values: Floats) -> int:
     """How long the newest value has repeated, if that is far longer than this variable otherwise holds still."""
     runs = run_lengths(values[~np.isnan(values)])
-    unusual = len(runs) > SHORTEST_STUCK_RUN and runs[-1] >= max(SHORTEST_STUCK_RUN, 2 * runs[:-1].max())
+    unusual = len(runs) > FEWEST_OTHER_RUNS and runs[-1] >= max(SHORTEST_STUCK_RUN, STUCK_RATIO * runs[:-1].max())
     return int(runs[-1]) if unusual else 0
 
 

@@ -44,7 +44,7 @@ def screen(history: History, habits: Habits, level_of: int) -> Screened:
     history = replace(history, values=values)
     rows = history.measured(history.names[0])
     assays = values[rows, 0]
-    shifts = _unexplained(find_shifts(assays), history, rows)
+    shifts = _not_caused_by_tags(find_shifts(assays), history, rows)
     anchor = int(np.searchsorted(rows, level_of - history.first_slot, side="right")) - 1
     values[rows, 0] = at_one_level(assays, shifts, anchor)
     return Screened(
@@ -57,7 +57,7 @@ def screen(history: History, habits: Habits, level_of: int) -> Screened:
     )
 
 
-def _unexplained(shifts: list[Shift], history: History, rows: Integers) -> list[Shift]:
+def _not_caused_by_tags(shifts: list[Shift], history: History, rows: Integers) -> list[Shift]:
     """The models must see a shift that a tag may have caused, to learn from it and to foresee the way back."""
     if not shifts:
         return shifts

@@ -10,6 +10,7 @@ import numpy as np
 from app.forecasting import Forecast, History, Model, forecast
 from app.forecasting.grid import Grid
 from app.forecasting.history import Floats
+from app.forecasting.series import usual_gap
 from app.service.assays import misdated
 from app.service.assays.gridding import limits
 from app.service.forecasts import doubts
@@ -97,7 +98,7 @@ def _last_assay_repeated(target: TargetSnapshot, grid: Grid, horizon: int, now: 
         last_value=last_value,
         last_assay=target.last_assay,
         assayed_ahead=_assayed_ahead(target.history, target.name, grid, now),
-        usual_gap=grid.interval * (int(np.median(np.diff(rows))) if len(rows) > 1 else 1),
+        usual_gap=grid.interval * usual_gap(rows),
         doubts=(doubts.excluded(target.name) if target.origin_is_excluded else {}) | misdated.doubt(target.misdated),
     )
 

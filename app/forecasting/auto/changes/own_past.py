@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from app.forecasting.auto.target_scale import FURTHEST_ASSAY, TargetScale
+from app.forecasting.auto.target_scale import BOUNDING_ASSAYS, FURTHEST_ASSAY, TargetScale
 from app.forecasting.history import Floats, History, Integers
 from app.forecasting.lssvm import FeatureGroup
 from app.forecasting.series import (
@@ -117,7 +117,7 @@ class OwnPast:
         return OwnFeatures(last, tables)
 
     def _cycle(self, history: History, rows: Integers) -> Floats:
-        days = 1 if history.slots_per_day > self.gap else 7
+        days = 1 if history.slots_per_day > self.gap else 7  # daily or rarer assays can show only a week's cycle
         turns = (history.first_slot + rows) / (history.slots_per_day * days) % 1
         phases = 2 * np.pi * turns[:, None] * HARMONICS
         return np.hstack([np.sin(phases), np.cos(phases)])
@@ -138,22 +138,21 @@ def _measures(target: Floats, rows: Integers, scale: TargetScale, gap: int) -> t
     if not len(slots) or slots[0] > rows[0]:
         slots, assays = np.append(-1, slots), np.append(0.0, assays)  # with no assay yet, start from the median
     newest = np.searchsorted(slots, rows, side="right") - 1
-    count = MEMORY_ASSAYS
-    past = _recent_assays(assays, newest, count)
+    past = _recent_assays(assays, newest)
     last = past[:, 0].copy()
     past -= last[:, None]
 
     median_5, median_24, long_median = row_medians(past[:, :5]), row_medians(past[:, :24]), row_medians(past)
     band = FURTHEST_IN_SLOW_MEANS * row_medians(np.abs(past[:, :24] - median_24[:, None])) + NARROWEST_BAND
     winsorised = past.clip((median_24 - band)[:, None], (median_24 + band)[:, None])
-    medium_mean = winsorised @ exponential_weights(MEDIUM_RATE, count)
+    medium_mean = winsorised @ exponential_weights(MEDIUM_RATE, MEMORY_ASSAYS)
     # Lags follow time. The assays on both sides of a gap are known at the origin, so it is bridged by a line.
     lagged = np.interp(slots[newest][:, None] - gap * np.arange(OWN_LAGS), slots, assays)
     return last, {
         "smoothed": (medium_mean + median_5) / 2,
-        "fast_mean": past @ exponential_weights(FAST_RATE, count),
+        "fast_mean": past @ exponential_weights(FAST_RATE, MEMORY_ASSAYS),
         "medium_mean": medium_mean,
-        "slow_mean": winsorised @ exponential_weights(SLOW_RATE, count),
+        "slow_mean": winsorised @ exponential_weights(SLOW_RATE, MEMORY_ASSAYS),
         "median_3": row_medians(past[:, :3]),
         "median_5": median_5,
         "median_12": row_medians(past[:, :12]),
@@ -162,13 +161,13 @@ def _measures(target: Floats, rows: Integers, scale: TargetScale, gap: int) -> t
         **dict(zip(CHANGES, np.diff(lagged).T, strict=True)),
         "level": last,
         "long_level": last + long_median,
-        "volatility": np.abs(np.diff(past)) @ exponential_weights(VOLATILITY_RATE, count - 1),
+        "volatility": np.abs(np.diff(past)) @ exponential_weights(VOLATILITY_RATE, MEMORY_ASSAYS - 1),
     }
 
 
-def _recent_assays(assays: Floats, newest: Integers, count: int) -> Floats:
-    """The (origins, count) assays up to each position in `newest`, newest first, with wild ones bounded."""
-    positions = (newest[:, None] - np.arange(count)) % (newest[:, None] + 1)  # a short past repeats itself
+def _recent_assays(assays: Floats, newest: Integers) -> Floats:
+    """The (origins, `MEMORY_ASSAYS`) assays up to each position in `newest`, newest first, with wild ones bounded."""
+    positions = (newest[:, None] - np.arange(MEMORY_ASSAYS)) % (newest[:, None] + 1)  # a short past repeats itself
     past = assays[positions]
-    present_level = row_medians(past[:, :3])[:, None]
+    present_level = row_medians(past[:, :BOUNDING_ASSAYS])[:, None]
     return np.clip(past, present_level - FURTHEST_ASSAY, present_level + FURTHEST_ASSAY)

@@ -35,7 +35,8 @@ def fit_soft_sensor(history: History, target: Floats, gap: int, unexplained: Une
     table = series.table(rows, selection.attributes)
 
     assays = target[rows] - np.median(target[rows])
-    spread = float(np.ptp(np.quantile(assays, SPREAD_SHARES))) / NORMAL_SPREAD or float(np.ptp(assays)) or 1.0
+    low, high = np.quantile(assays, SPREAD_SHARES)
+    spread = float((high - low) / NORMAL_SPREAD or np.ptp(assays) or 1.0)  # the others, if it rarely or never moves
     assays /= spread
 
     newest = slice(-TUNED_ASSAYS, None)

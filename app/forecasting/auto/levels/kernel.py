@@ -7,7 +7,9 @@ With z the weighted attributes and t the time in usual gaps between assays, it i
     curvature² · exp(−‖z − z′‖² / width²)  a curved response
     three kernels in Δt alone              what no tag explains: a passing upset, a slow drift and a smooth swing
 
-and of the lab's noise. The target is in units of its own spread.
+and of a constant for the bias, and the lab's noise. The target is in units of its own spread.
+
+An LS-SVM with this kernel is the mean of a Gaussian process with it as the covariance, which is how it is tuned.
 """
 
 from dataclasses import dataclass
@@ -90,6 +92,7 @@ class Kernel:
 
     @property
     def noise(self) -> float:
+        """As a variance, where `settings.noise` is a standard deviation."""
         return self.settings.noise**2 + SMALLEST_NOISE
 
 

@@ -7,13 +7,13 @@ from numpy.typing import NDArray
 
 from app.forecasting.auto.levels.kernel import Distances, Kernel, discounting_outliers
 from app.forecasting.auto.levels.tags import TagAttributes, TagScales, TagSeries
-from app.forecasting.auto.target_scale import FURTHEST_ASSAY
+from app.forecasting.auto.target_scale import BOUNDING_ASSAYS, FURTHEST_ASSAY
 from app.forecasting.forecaster import Queries
 from app.forecasting.history import Floats, History, Integers
 from app.forecasting.series import row_medians
 
-RECENT_ASSAYS = 40  # before an origin correct the response; older ones add nothing that can be measured
-ORIGINS_AT_ONCE = 40  # share one factorisation, whose cost is cubic in the assays
+RECENT_ASSAYS = 40  # before a batch's first origin correct the response; older ones add nothing measurable
+ORIGINS_AT_ONCE = 40  # make a batch, and share one factorisation, whose cost is cubic in the assays
 
 
 @dataclass(frozen=True)
@@ -57,19 +57,23 @@ class SoftSensor:
     def _estimate(self, series: TagSeries, target: Floats, origins: Integers, slots: Integers) -> Floats:
         assayed = np.flatnonzero(~np.isnan(target[: origins.max() + 1]))
         rows = assayed[max(0, np.searchsorted(assayed, origins.min()) - RECENT_ASSAYS) :]
-        # Each query is asked twice. Many share their tags with each other or with an assay, and are worked out once.
-        wanted = np.array([np.concatenate([rows, slots, slots]), np.concatenate([rows, origins, slots])])
-        wanted[1] = np.minimum(wanted[1], series.newest_rows.max(initial=0))
-        _, firsts, places = np.unique(wanted[0] * len(target) + wanted[1], return_index=True, return_inverse=True)
-        inputs, (known, asked) = self.inputs(series, *wanted[:, firsts]), np.split(places, [len(rows)])
+
+        # The response is wanted at each assay, and twice for each query: with the tags up to its origin, and its slot.
+        wanted = np.concatenate([rows, slots, slots])
+        tags_until = np.minimum(np.concatenate([rows, origins, slots]), series.newest_rows.max(initial=0))
+        # Many of those are the same, and are worked out once.
+        _, distinct, places = np.unique(wanted * len(target) + tags_until, return_index=True, return_inverse=True)
+        known, asked = np.split(places, [len(rows)])
+        inputs = self.inputs(series, wanted[distinct], tags_until[distinct])
         responses = self.spread * self.response.at(inputs)
         if not len(rows):
             return responses[asked].reshape(2, -1)
 
+        # What the response missed at the assays is a Gaussian process with the same kernel.
         misses = _bounded(target[rows] - responses[known])
         first_miss, misses = misses[0], (misses - misses[0]) / self.spread
         kernel = self.response.kernel
-        alike = kernel.between(inputs[known], inputs, Distances.between(rows, wanted[0, firsts], self.gap))
+        alike = kernel.between(inputs[known], inputs, Distances.between(rows, wanted[distinct], self.gap))
         factor = np.linalg.cholesky(discounting_outliers(alike[:, known] + kernel.noise * np.eye(len(rows)), misses))
 
         # A query adds up what each assay's surprise says about it, as far as its origin.
@@ -81,5 +85,5 @@ class SoftSensor:
 
 def _bounded(misses: Floats) -> Floats:
     """No further than `FURTHEST_ASSAY` from the median of itself and the two before it."""
-    level = row_medians(misses[np.maximum(np.arange(len(misses))[:, None] - np.arange(3), 0)])
+    level = row_medians(misses[np.maximum(np.arange(len(misses))[:, None] - np.arange(BOUNDING_ASSAYS), 0)])
     return misses.clip(level - FURTHEST_ASSAY, level + FURTHEST_ASSAY)

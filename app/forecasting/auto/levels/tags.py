@@ -9,7 +9,8 @@ import numpy as np
 from app.forecasting.history import Floats, Integers
 from app.forecasting.series import TINY, ages, median_if_skewed
 
-RANGE_SHARES = (0.02, 0.5, 0.98)  # a normal variable spans four standard deviations between the outer two
+RANGE_SHARES = (0.02, 0.5, 0.98)
+RANGE_DEVIATIONS = 4  # a normal variable spans so many standard deviations between the outer two
 LINEAR_RANGE = 2.0  # standard deviations; beyond it a tag counts logarithmically, as an upset should not rule a fit
 FURTHEST_VALUE = 6.0  # after that
 MOST_PERSISTENCE = 0.9999
@@ -23,7 +24,7 @@ class Window(NamedTuple):
 def widening_windows(memory: int, resolution: int) -> list[Window]:
     """Windows that cover `memory` slots. Each is its lag over `resolution` wide, as a plant mixes old detail away."""
     windows = [Window(0, 1)]
-    while (lag := sum(windows[-1])) < memory:
+    while (lag := windows[-1].lag + windows[-1].width) < memory:
         windows.append(Window(lag, max(1, lag // resolution)))
     return windows
 
@@ -78,7 +79,8 @@ def learn_tag_scales(values: Floats, memory: int) -> TagScales:
     for tag, column in enumerate(measured):
         unskewed = _unskewed(column[:, None], log_above[[tag]])
         low, centre[tag], high = np.quantile(unskewed, RANGE_SHARES)
-        deviation[tag] = ((high - low) or np.ptp(unskewed)) / 4  # a tag that rarely moves takes its whole range
+        width = (high - low) or np.ptp(unskewed)  # a tag that rarely moves takes its whole range
+        deviation[tag] = width / RANGE_DEVIATIONS
     scales = TagScales(log_above, centre, deviation, memory, persistence=np.zeros(len(measured)))
 
     series = TagSeries(values, scales)
