@@ -6,6 +6,10 @@ import numpy as np
 import pytest
 
 from app.forecasting import History, assays_needed, forecast, train
+from app.forecasting.auto.levels.selection import select
+from app.forecasting.auto.unexplained import Unexplained
+from app.forecasting.forecaster import Steps
+from app.forecasting.roughsets.reducts import Reduct
 from tests.forecasting.plants import FIRST_SLOT, driven_plant, history_of, wander
 
 
@@ -136,3 +140,21 @@ def test_a_young_stream_has_intervals_that_hold_and_errors_that_fall_smoothly():
     assert (errors[1:] < 1.1 * errors[:-1]).all()
     assert errors[-1] < 0.07
     assert hits.min() >= 0.8
+
+
+def test_a_check_sample_does_not_lend_its_tags_to_the_assay_after_it():
+    """Every fourth slot is assayed, and the slot after some of those is too."""
+    slots = np.arange(200)
+    rows = np.flatnonzero((slots % 4 == 0) | (slots % 20 == 1))
+    history = history_of(np.where(np.isin(slots, rows), slots, np.nan), clock=slots)
+    # Each residual is the slot of its own assay, and the tag rises with the slots.
+    residuals = Steps(gap=4, count=1).outcomes(rows, rows.astype(float))
+    offered = []
+
+    def reducer(conditions, decisions, charges, known):
+        offered.extend([conditions(np.array([0]))[:, 0], decisions[:, 0]])
+        return Reduct([], np.zeros(len(charges)))
+
+    selection = select(history, rows, 4, Unexplained(rows, residuals, np.empty((len(rows), 0))), reducer)
+    tag, assay_slots = offered
+    np.testing.assert_allclose(tag, selection.scales.standardise(assay_slots[:, None])[:, 0], atol=1e-9)

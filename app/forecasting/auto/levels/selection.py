@@ -7,6 +7,7 @@ import numpy as np
 from app.forecasting.auto.levels.tags import TagAttributes, TagScales, TagSeries, learn_tag_scales, widening_windows
 from app.forecasting.auto.levels.tuning import WeightPrior
 from app.forecasting.auto.unexplained import Reducer, Unexplained, charges
+from app.forecasting.forecaster import Steps
 from app.forecasting.history import Floats, History, Integers
 
 # A tag is read back for 32 slots, or for eight gaps between assays if that is longer.
@@ -48,7 +49,8 @@ def select(history: History, rows: Integers, gap: int, unexplained: Unexplained,
     # The decision is what was not foreseen of each assay, and the conditions are the tags up to that assay's own slot.
     unexplained = unexplained.newest(REDUCED_ASSAYS)
     followed = np.flatnonzero(~np.isnan(unexplained.residuals[:, 0]))
-    slots = unexplained.origins[followed + 1]
+    followers = Steps(gap, count=1).followers(unexplained.origins)[:, 0]  # not the next assay, if that came too soon
+    slots = unexplained.origins[followers[followed]]
     windows = widening_windows(memory, FINE)
     offered = TagAttributes.every(range(len(names)), windows)
 
