@@ -40,6 +40,8 @@ def train(history: History, target: str, horizon: int, method: str, bins: int = 
     """Train on the `training_slots` that end at the target's newest assay."""
     if needed := assays_needed(history, target, horizon, method):
         raise ValueError(f"{target!r} has {FEWEST_ASSAYS - needed} assays, and a first model needs {FEWEST_ASSAYS}.")
+    if not history.variables[history.index(target)].is_target:  # the soft sensor would read it as its own tag
+        raise ValueError(f"{target!r} is an input. Only a variable with `is_target` can be forecast.")
     window = _training_window(history, target)
     habits = learn_habits(window)
     screened = screen(window, habits, level_of=window.last_slot)

@@ -278,3 +278,15 @@ def test_a_replay_never_looks_ahead(plant, lab_delay):
 def test_issuing_forecasts_loads_neither_scipy_nor_scikit_learn():
     code = "import sys, app.forecasting; print({'scipy', 'sklearn'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_an_input_is_refused_as_a_target():
+    y, feed = driven_plant(0, 30)
+    with pytest.raises(ValueError, match="'feed' is an input"):
+        train(history_of(y, feed=feed), "feed", 1, "auto")
+
+
+@pytest.mark.parametrize("horizons", [[0, 1], [-1]])
+def test_a_horizon_that_is_not_ahead_is_refused(model, plant, horizons):
+    with pytest.raises(ValueError, match="at least 1 slot"):
+        forecast(model, plant, horizons)

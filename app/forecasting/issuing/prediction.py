@@ -60,6 +60,8 @@ def forecast(model: Model, history: History, horizons: ArrayLike | None = None) 
     No horizon's numbers depend on which others are asked for.
     """
     horizons = np.arange(1, model.horizon + 1) if horizons is None else np.asarray(horizons, dtype=np.int64)
+    if (horizons < 1).any():
+        raise ValueError(f"A horizon must be at least 1 slot, not {horizons.min()}.")
     origin, steps = history.origin(model.target), model.blend.steps
     window = _window(model, history, origin)
     origin_row = origin - window.first_slot
