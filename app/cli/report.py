@@ -10,6 +10,8 @@ import plotly.graph_objects as go
 from plotly.offline import get_plotlyjs
 
 from app.cli.scoreboard import HEADINGS, LEGEND, Results, label, left_out_lines, left_out_title, score_tables
+from app.forecasting.grid import Ints
+from app.forecasting.history import Floats
 from app.service.backtest import Backtest, Track
 from app.service.forecasts.current import LEVEL
 from app.service.training.influences import in_words
@@ -70,22 +72,29 @@ def _influences(name: str, trial: Backtest, track: Track) -> str:
 def _section(name: str, trial: Backtest, results: Results) -> str:
     track = results[trial.settings.method][name]
     by_method = {method: tracks[name] for method, tracks in results.items()}
+    shown = "the estimate just before each" if track.last_estimates else "the forecast from the assay before"
     return f"""<h2>{escape(name)}</h2>{_influences(name, trial, track)}
-<h3>Assays, and the forecast from the assay before</h3>{_embed(_forecasts(name, trial, track))}
+<h3>Assays, and {shown}</h3>{_embed(_forecasts(name, trial, track))}
 <div class="pair"><div><h3>Error by horizon</h3>{_embed(_errors(by_method))}</div>
 <div><h3>Attributes kept, as a share of the trainings</h3>{_embed(_attributes(track))}</div></div>"""
 
 
-def _forecasts(name: str, trial: Backtest, track: Track) -> go.Figure:
+def _for_each_assay(track: Track) -> tuple[Ints, list[Floats]]:
+    """Slots, with their lower bounds, upper bounds, forecasts and assays."""
+    if last := track.last_estimates:
+        return last.slots, [last.lower, last.upper, last.value, last.actual]
     # The step at which the next assay came, so that a target assayed every fourth slot has a chart too.
     steps = np.argmax(~np.isnan(track.actual), axis=1)
-    slots = track.origins + steps + 1
-    times = trial.settings.grid.times(slots).astype("datetime64[ms]")
     # What is left out of the scores may be a thousand times too large, and would flatten the rest.
-    lower, upper, value, actual = (
+    return track.origins + steps + 1, [
         np.where(track.left_out, np.nan, table)[np.arange(len(steps)), steps]
         for table in (track.lower, track.upper, track.value, track.actual)
-    )
+    ]
+
+
+def _forecasts(name: str, trial: Backtest, track: Track) -> go.Figure:
+    slots, (lower, upper, value, actual) = _for_each_assay(track)
+    times = trial.settings.grid.times(slots).astype("datetime64[ms]")
     edge = {"x": times, "mode": "lines", "line_width": 0, "legendgroup": "band", "connectgaps": True}
     figure = go.Figure(
         [

@@ -39,14 +39,19 @@ def label(method: str) -> str:
 def score_tables(results: Results, horizon: int) -> dict[str, list[list[str]]]:
     """Rows under `HEADINGS`, by the title of their table."""
     spans = {"Next step": slice(1)} | ({f"Steps 1–{horizon}": slice(horizon)} if horizon > 1 else {})
-    return {
-        title: [
-            [name, label(method), *_figures(tracks[name].scores(steps))]
-            for name in next(iter(results.values()))
-            for method, tracks in results.items()
-        ]
+    rows = [
+        (name, label(method), tracks[name])
+        for name in next(iter(results.values()))
+        for method, tracks in results.items()
+    ]
+    tables = {
+        title: [[name, method, *_figures(track.scores(steps))] for name, method, track in rows]
         for title, steps in spans.items()
     }
+    estimated = [
+        [name, method, *_figures(track.last_estimates.scores())] for name, method, track in rows if track.last_estimates
+    ]
+    return tables | ({"Estimate just before each assay": estimated} if estimated else {})
 
 
 def left_out_lines(runs: list[LeftOut], most: int) -> list[str]:

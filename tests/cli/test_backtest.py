@@ -113,6 +113,18 @@ def test_the_printed_scores_are_those_of_the_forecasts_written(backtest, rows):
         assert (cells[2], cells[3], cells[-1]) == (str(len(some)), f"{error:.4g}", f"{1 - error / naive:+.1%}")
 
 
+@pytest.mark.parametrize(
+    ("gap", "targets", "is_shown"), [(2, "CaO,SiO2", True), (1, "CaO", False), (2, "CaO,SiO2,limestone_feed", False)]
+)
+def test_estimates_are_scored_only_where_tags_arrive_between_assays(backtest, rows, gap, targets, is_shown):
+    for number, row in enumerate(rows):
+        if number % gap:
+            row["CaO"] = ""
+    printed = backtest(rows, "--interval", "PT1H", targets=targets).stdout
+    _, title, table = printed.partition("Estimate just before each assay")
+    assert (bool(title), "CaO" in table, "SiO2" in table) == (is_shown, is_shown, False)
+
+
 def test_shutdown_zeros_and_slips_are_named_and_left_out_of_the_scores(backtest, rows, tmp_path):
     for row in rows[115:117]:
         row["CaO"] = 0

@@ -1,6 +1,6 @@
 """Runs a backtest. Each forecast and its status come from the functions that issue the service's own."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,7 +10,7 @@ from app.forecasting.replaying import Arrival, Trainer, unfold
 from app.labfiles import Series
 from app.service.assays import gridding, misdated
 from app.service.assays.reading import moment
-from app.service.backtest import arrivals
+from app.service.backtest import arrivals, estimates
 from app.service.backtest.tracks import LeftOut, Log, Track, runs_left_out
 from app.service.errors import refuse_field
 from app.service.forecasts.computing import current_forecasts
@@ -72,15 +72,21 @@ class Backtest:
         """The track of each target that had enough assays for a model. `progress` hears the share that is done."""
         settings, logs = self.settings, dict[str, Log]()
         trainer = Trainer(settings.horizon, method, settings.retrain_after, settings.bins)
+        estimated = {
+            name for name in self.targets if name in self.history.names and estimates.are_wanted(self.history, name)
+        }
         unfolding = unfold(self.history, (arrival for _, arrival in self._arrivals), self.lab_delay)
         for done, ((time, _), (arrival, known)) in enumerate(zip(self._arrivals, unfolding, strict=True)):
+            # Before any training that these assays set off.
+            for name in estimated.intersection(arrival.targets, logs):
+                self._estimate(logs[name], trainer.models[name], known, arrival.slot, time)
             trainer.meet(arrival, known)
             for model in filter(None, map(trainer.models.get, arrival.targets)):
                 origin = known.origin(model.target)
                 made = self._issue(model, known.since(origin - model.lookback + 1), self._clock(arrival, time))
                 logs.setdefault(model.target, Log(model)).note(model, origin, made, self._status(model, made, time))
             progress(done / len(self._arrivals))
-        return {name: logs[name].track(self.history) for name in self.targets if name in logs}
+        return {name: logs[name].track(self.history, name in estimated) for name in self.targets if name in logs}
 
     def left_out(self) -> list[LeftOut]:
         """The values that the scores leave out, in time order."""
@@ -109,9 +115,19 @@ class Backtest:
         # Every tag that is known counts, and is read for the stream's own horizons. No later one need be forecast.
         return self.settings.grid.time(arrival.slot + 2 * self.settings.horizon + 2)
 
-    def _issue(self, model: Model, known: History, now: int) -> CurrentForecast:
+    def _estimate(self, log: Log, model: Model, known: History, slot: int, now: int) -> None:
+        """Note what stood for `slot` just before its assay came, if the assay before or the tags reached that far."""
+        origin = log.newest_origin
+        if slot > origin:
+            recent = known.since(origin - model.lookback + 1).select(model.reads)
+            made = self._issue(model, estimates.without_assay(recent, model.target, slot), now, also=[slot - origin])
+            if step := made.steps.get(slot - origin):
+                log.last_estimates[origin] = step
+
+    def _issue(self, model: Model, known: History, now: int, also: Collection[int] = ()) -> CurrentForecast:
         target = TargetSnapshot(model.target, known.select(model.reads), ActiveModel(0, now, model))
-        return current_forecasts(Snapshot("backtest", self.settings, [target], []), now)[model.target]
+        snapshot = Snapshot("backtest", self.settings, [target], [])
+        return current_forecasts(snapshot, now, also={model.target: also})[model.target]
 
     def _status(self, model: Model, made: CurrentForecast, now: int) -> Status:
         state = StreamState("backtest", 0, 0, self.settings, {model.target: made}, Schedule())

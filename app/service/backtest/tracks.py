@@ -11,8 +11,9 @@ from app.forecasting.forecaster import Influence
 from app.forecasting.grid import Grid, Ints
 from app.forecasting.history import Flags, Floats
 from app.forecasting.scores import Scores, score
+from app.service.backtest.estimates import LastEstimates
 from app.service.forecasts import scoring
-from app.service.forecasts.current import CurrentForecast
+from app.service.forecasts.current import CurrentForecast, Step
 from app.service.streams.health import Status
 
 
@@ -41,6 +42,7 @@ class Track:
     left_out: Flags  # a table of the forecasts that are not scored, though they have an assay
     kept: dict[tuple[str, int], float]  # the share of the models that kept each variable and lag
     influences: tuple[Influence, ...]  # of the last model
+    last_estimates: LastEstimates | None  # None where they would add nothing
 
     def scores(self, steps: slice = slice(None)) -> Scores:
         tables = np.where(self.left_out, np.nan, self.actual), self.value, self.lower, self.upper
@@ -56,6 +58,11 @@ class Log:
     trainings: int = 0
     attributes: Counter[tuple[str, int]] = field(default_factory=Counter)
     by_origin: dict[int, tuple[Status, float | None, Floats]] = field(default_factory=dict)
+    last_estimates: dict[int, Step] = field(default_factory=dict)  # by origin
+
+    @property
+    def newest_origin(self) -> int:
+        return next(reversed(self.by_origin))
 
     def note(self, model: Model, origin: int, made: CurrentForecast, status: Status) -> None:
         """A second forecast from one origin, as from the slot that the start divides, replaces the first."""
@@ -66,7 +73,7 @@ class Log:
         numbers = np.array([made.values, made.lower, made.upper], dtype=float)[:, : model.horizon]
         self.by_origin[origin] = status, made.last_value, numbers
 
-    def track(self, history: History) -> Track:
+    def track(self, history: History, is_estimated: bool) -> Track:
         origins = np.array(list(self.by_origin))
         status, last_value, numbers = zip(*self.by_origin.values(), strict=True)
         value, lower, upper = np.stack(numbers, axis=1)
@@ -85,6 +92,7 @@ class Log:
             left_out=(is_left_out[rows] | is_left_out[origin_rows]) & ~np.isnan(assays[rows]),
             kept={attribute: count / self.trainings for attribute, count in self.attributes.items()},
             influences=self.model.summary().influences,
+            last_estimates=LastEstimates.of(history, self.model.target, self.last_estimates) if is_estimated else None,
         )
 
 

@@ -111,3 +111,29 @@ def test_a_young_model_is_not_trained_without_end_for_assays_that_are_excluded(a
     stream.post(*samples[15:])
     stream.trained(seconds=20)
     assert {model["rows"] for model in stream.get("models")} == {15}
+
+
+@pytest.mark.parametrize("lab_delay", [0, 5])
+def test_the_estimates_just_before_each_assay_score_as_they_do_live(api, tmp_path, lab_delay):
+    variables = [{"name": "CaO"}, {"name": "tag", "role": "input"}]
+    stream = Stream(api, variables, interval="PT1M", horizon=3, retrain_after=3)
+    samples, start = only(["CaO", "tag"], minute_plant(50)), 60 * 40
+    stream.post(*samples[: start + 1])
+    for place in range(start + 60, len(samples), 60):
+        stream.trained()
+        # A lab on time posts while its slot is running, and a late one when further slots of tags are over.
+        tags_end = place + lab_delay + 1 if lab_delay else place
+        stream.post(*only(["tag"], samples[place - 60 : tags_end]))
+        stream.post(samples[place])
+    [live] = stream.get("accuracy", issued="last")
+    assert (live["count"], live["left_out"]) == (7, 2)
+
+    file, report = tmp_path / "plant.csv", tmp_path / "report.html"
+    file.write_text(as_csv(samples))
+    settings = "--targets", "CaO", "--interval", "PT1M", "--horizon", 3, "--retrain-after", 3
+    options = "--start", samples[start]["time"], "--lab-delay", lab_delay, "--report", report
+    printed = api.site.run("backtest", file, *settings, *options).stdout
+    _, _, count, mae, rmse, _, _, coverage, skill = printed.split("just before each assay")[1].splitlines()[3].split()
+    assert (count, mae, rmse) == ("7", f"{live['mae']:.4g}", f"{live['rmse']:.4g}")
+    assert (coverage, skill) == (f"{live['coverage']:.1%}", f"{live['skill']:+.1%}")
+    assert f"<td>{mae}</td>" in report.read_text(encoding="utf-8")
