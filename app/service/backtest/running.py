@@ -121,7 +121,7 @@ class Backtest:
         if slot > origin:
             recent = known.since(origin - model.lookback + 1).select(model.reads)
             made = self._issue(model, estimates.without_assay(recent, model.target, slot), now, also=[slot - origin])
-            if step := made.steps.get(slot - origin):
+            if made.model is not None and (step := made.steps.get(slot - origin)):
                 log.last_estimates[origin] = step
 
     def _issue(self, model: Model, known: History, now: int, also: Collection[int] = ()) -> CurrentForecast:
