@@ -7,7 +7,7 @@ import numpy as np
 from app.forecasting.history import Flags, Floats, History, Integers
 from app.forecasting.screening.profiles import Habits
 from app.forecasting.screening.runs import frozen, repeats
-from app.forecasting.screening.shifts import Shift, at_one_level, find_shifts
+from app.forecasting.screening.shifts import CONFIRMING_VALUES, Shift, at_one_level, find_shifts
 from app.forecasting.screening.slips import LARGEST, still_suspect
 from app.forecasting.series import usual_gap
 
@@ -31,7 +31,7 @@ class Screened:
 
 
 def screen(history: History, habits: Habits, level_of: int) -> Screened:
-    """The target, which is the first column, is shown as if it had always been at its level in slot `level_of`."""
+    """The target, in the first column, is shown as if it had always been at the level known in slot `level_of`."""
     values = history.values.clip(-LARGEST, LARGEST)
     suspect = still_suspect(values, habits.is_tag, habits.zero_is_shutdown)
     values[suspect] = np.nan
@@ -45,7 +45,8 @@ def screen(history: History, habits: Habits, level_of: int) -> Screened:
     rows = history.measured(history.names[0])
     assays = values[rows, 0]
     shifts = _not_caused_by_tags(find_shifts(assays), history, rows)
-    anchor = int(np.searchsorted(rows, level_of - history.first_slot, side="right")) - 1
+    # A training that had seen too few assays of a shift to confirm it was still at the old level.
+    anchor = int(np.searchsorted(rows, level_of - history.first_slot, side="right")) - CONFIRMING_VALUES
     values[rows, 0] = at_one_level(assays, shifts, anchor)
     return Screened(
         history,

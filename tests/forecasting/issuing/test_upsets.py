@@ -86,6 +86,16 @@ def test_a_new_unit_or_level_is_doubted_until_it_is_followed_within_a_day(factor
     assert np.nanmean(np.abs(result.actual - result.values)[34:]) < 0.2 * factor  # the noise alone gives 0.08
 
 
+@pytest.mark.parametrize("assays_seen", [0, 1, 2, 3])
+def test_a_training_in_the_middle_of_a_step_leaves_the_interval_narrow(assays_seen):
+    for seed in range(4):
+        y = 3 + 0.2 * np.random.default_rng(seed).standard_normal(212)
+        y[200:] += 100
+        history = history_of(y)
+        model = train(history.until(FIRST_SLOT + 199 + assays_seen), "y", 8, "auto")
+        assert np.array(forecast(model, history).interval()) == pytest.approx(103, abs=1)
+
+
 def test_an_undeclared_code_for_no_value_is_used_neither_as_the_newest_assay_nor_in_training():
     y, x = fed_plant()
     y[[200, 300, 301, -1]] = -9999
