@@ -83,7 +83,7 @@ def training() -> None:
     ours = seconds(train_all)
     for name, fit in (("AutoARIMA", arima), ("LightGBM", lightgbm)):
         theirs = seconds(fit)
-        show(f"Training on a year: {name} over assaycast", theirs / ours, "≥ 2", f"{theirs:.2f} s, {ours:.2f} s")
+        show(f"Training on a year: {name} over assaycast", theirs / ours, "≥ 4", f"{theirs:.2f} s, {ours:.2f} s")
 
 
 def issuing() -> None:
