@@ -75,7 +75,8 @@ def solve_primal(
     count for less. `guess` is an earlier fit to start the weights from.
     Returns (features, outputs) coefficients, which are zero for an output with no rows.
     """
-    features, evidence = side_by_side(groups), _EvidenceRule(groups, overlap)
+    # By columns, as weighting the rows of a table is then several times faster.
+    features, evidence = np.asfortranarray(side_by_side(groups)), _EvidenceRule(groups, overlap)
     identity = np.eye(features.shape[1])
     weights = np.where(np.isnan(outputs), 0, weights[:, None])
     shares = weights / np.maximum(weights.sum(axis=0), TINY)
@@ -109,8 +110,9 @@ def pooling(overlap: Floats) -> Floats:
 
 def _normal_equations(features: Floats, outputs: Floats, weights: Floats) -> tuple[Floats, Floats]:
     """XᵀWX as (outputs, features, features) and XᵀWy as (outputs, features, 1), each output with its own weights."""
-    scaled = (features * roots[:, None] for roots in np.sqrt(weights).T)
-    return np.stack([table.T @ table for table in scaled]), ((weights * outputs).T @ features)[:, :, None]
+    scaled = np.empty_like(features)
+    grams = [np.multiply(features, roots[:, None], out=scaled).T @ scaled for roots in np.sqrt(weights.T.copy())]
+    return np.stack(grams), ((weights * outputs).T @ features)[:, :, None]
 
 
 class _EvidenceRule:

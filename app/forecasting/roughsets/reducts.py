@@ -93,7 +93,7 @@ class _Remainder:
 
     def __init__(self, decisions: Floats, features: Floats) -> None:
         self._decisions, self._features = decisions, features.astype(np.float32)
-        projection = np.linalg.solve(features.T @ features + np.eye(features.shape[1]), features.T)
+        projection = np.linalg.inv(features.T @ features + np.eye(features.shape[1])) @ features.T
         self._projection = projection.astype(np.float32)
         is_high = approximations.high(decisions - features @ (projection @ decisions))
         self._high, self._extreme = standardised(is_high), standardised(np.abs(is_high - 0.5))

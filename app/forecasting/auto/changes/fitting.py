@@ -16,8 +16,9 @@ from app.forecasting.auto.unexplained import Reducer, Unexplained
 from app.forecasting.forecaster import Steps
 from app.forecasting.history import Floats, History, Integers
 from app.forecasting.lssvm import FeatureGroup, side_by_side, solve_primal
+from app.forecasting.series import TINY
 
-FITTED_ASSAYS = 4000  # older ones would weigh under a sixth of the newest, and cost as much
+FITTED_ASSAYS = 3000  # older ones would weigh under a quarter of the newest, and cost as much
 HALF_LIFE = 1500  # assays over which a row's weight halves, because plants drift
 LARGEST_KNOWN = 4  # typical sizes; a reduction takes out what is known by least squares, which an outlier would tilt
 
@@ -90,7 +91,7 @@ def _finding(
 ) -> Finding:
     """A variable's delay and direction are those at which its first attribute goes best with the residuals."""
     residuals = np.nan_to_num(unexplained.residuals)
-    sizes = np.maximum(np.linalg.norm(residuals, axis=0), 1e-100)
+    sizes = np.maximum(np.linalg.norm(residuals, axis=0), TINY)
     agreement = series.table(unexplained.origins, kept[:1])[:, 0] @ residuals / sizes
     step = int(np.abs(agreement).argmax())
     return Finding(

@@ -101,6 +101,11 @@ def discounting_outliers(covariance: Floats, assays: Floats) -> Floats:
 
     With covariance = LLᵀ, the surprises are L⁻¹·assays: what each adds to the assays before it, in standard deviations.
     """
-    factor = np.linalg.cholesky(covariance)
-    excess = np.maximum(np.abs(np.linalg.solve(factor, assays)) / OUTLIER - 1, 0)
-    return np.asarray(covariance + np.diag(factor.diagonal() ** 2 * excess))
+    # The factor of the covariance with the assays as a further row has the surprises as its last row.
+    count = len(assays)
+    bordered = np.empty((count + 1, count + 1))
+    bordered[:count, :count], bordered[count, :count], bordered[count, count] = covariance, assays, np.finfo(float).max
+    bordered[:count, count] = assays
+    factor = np.linalg.cholesky(bordered)
+    excess = np.maximum(np.abs(factor[count, :count]) / OUTLIER - 1, 0)
+    return np.asarray(covariance + np.diag(factor.diagonal()[:count] ** 2 * excess))

@@ -77,7 +77,7 @@ class SoftSensor:
         factor = np.linalg.cholesky(discounting_outliers(alike[:, known] + kernel.noise * np.eye(len(rows)), misses))
 
         # A query adds up what each assay's surprise says about it, as far as its origin.
-        whitened = np.linalg.solve(factor, np.column_stack([misses, alike]))
+        whitened = np.linalg.inv(factor) @ np.column_stack([misses, alike])
         running = np.cumsum(whitened[:, :1] * whitened[:, 1:], axis=0)
         newest = np.tile(np.searchsorted(rows, origins, side="right") - 1, 2)
         return np.asarray(responses[asked] + first_miss + self.spread * running[newest, asked]).reshape(2, -1)

@@ -78,16 +78,16 @@ class Slopes:
 
 def slopes_at(kernel: Kernel, table: Floats, distances: Distances, assays: Floats, noisiness: Floats) -> Slopes:
     """`noisiness` multiplies the variance of each assay's noise."""
-    from scipy.linalg import inv  # here, so that a process which only forecasts never loads SciPy
-
     settings, inputs, times = kernel.settings, table * kernel.weights, distances.distinct
     in_time = TimeKernels.at(times, settings)
     linear, gains = inputs @ inputs.T, (1 + in_time.gain_drift)[distances.places]
     curved = kernel.curved(inputs, inputs)
-    covariance = linear * gains + curved + in_time.unexplained[distances.places]
+    covariance = linear * gains
+    covariance += curved
+    covariance += in_time.unexplained[distances.places]
     covariance[np.diag_indices(len(assays))] += kernel.noise * noisiness
 
-    misfit = inv(covariance, overwrite_a=True, check_finite=False, assume_a="pos")
+    misfit = _inverse(covariance)
     alpha = misfit @ assays
     left_out_errors = alpha / np.sqrt(misfit.diagonal())
     misfit -= np.outer(alpha, alpha)
@@ -116,3 +116,13 @@ def slopes_at(kernel: Kernel, table: Floats, distances: Distances, assays: Float
         swing_time=settings.swing**2 * float(plain @ (swings**2 * (1 + swings) * np.exp(-swings))) / 6,
     )
     return Slopes(by_setting, along_line + along_curve, left_out_errors)
+
+
+def _inverse(covariance: Floats) -> Floats:
+    """By Cholesky's factor, in a third of the time that a general inverse takes."""
+    from scipy.linalg import lapack  # here, so that a process which only forecasts never loads SciPy
+
+    lower: Floats = lapack.dpotri(np.linalg.cholesky(covariance).T, overwrite_c=True)[0].T
+    inverse = lower + lower.T
+    inverse[np.diag_indices(len(inverse))] /= 2
+    return inverse
