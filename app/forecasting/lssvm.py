@@ -12,7 +12,7 @@ HUBER_CORNER = 0.35  # residuals below this share of the mean one count as squar
 SMALLEST_RESIDUAL = 1e-4  # of the mean output, so that a perfect fit keeps some penalty
 OVERLAP_POWER = 0.7  # n overlapping rows count as n^0.3, since they share only part of their errors
 NOISE_VARIANCE = 2.0  # in squared mean absolute residuals, as for Laplace noise
-PRIOR_COEFFICIENTS = 0.4  # what a starting penalty counts as, so that it matters only while the evidence is thin
+PRIOR_COEFFICIENTS = 0.25  # what a starting penalty counts as, so that it matters only while the evidence is thin
 
 
 def rbf_kernel(a: Floats, b: Floats, width: float) -> Floats:

@@ -71,6 +71,7 @@ class Model:
     rows: int  # the assays trained on
     trained_until: int  # the slot of the newest
     never_negative: bool
+    upset_seen: float  # see `shifts.find_shifts`
     habits: Habits
     ranges: Ranges
     blend: Blend

@@ -10,6 +10,7 @@ from app.forecasting.methods import METHOD_TABLE, METHODS
 from app.forecasting.model import Model
 from app.forecasting.screening.profiles import learn_habits, learn_ranges
 from app.forecasting.screening.screen import screen
+from app.forecasting.screening.shifts import largest_log_upset
 from app.forecasting.series import usual_gap
 
 LONGEST_HORIZON = 168  # a week of hours
@@ -60,6 +61,7 @@ def train(history: History, target: str, horizon: int, method: str, bins: int = 
         rows=len(window.measured(target)),
         trained_until=int(window.last_slot),
         never_negative=screened.never_negative,
+        upset_seen=largest_log_upset(clean.values[clean.measured(target), 0]),
         habits=habits.of([window.index(name) for name in forecaster.names]),
         ranges=learn_ranges(clean.select(forecaster.names)),
         blend=blend,

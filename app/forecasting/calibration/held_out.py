@@ -94,6 +94,6 @@ def _trial_intervals(record: TrackRecord, steps: Steps, growth: ErrorGrowth | No
     for origin in range(count // UNTRIED_PART, count - 1, math.ceil(count / COVERAGE_TRIALS)):
         so_far = slice(origin + 1)
         errors = np.where(followers[so_far] <= origin, all_errors[so_far], np.nan)
-        past = PastErrors(record.assays[so_far], errors[:, 0], errors, np.zeros_like(errors), steps_ahead)
+        past = PastErrors(errors[:, 0], errors, np.zeros_like(errors), steps_ahead)
         lower[origin], upper[origin] = distribution(forecasts[origin], past, expected).interval(SCORED_LEVEL)
     return lower, upper

@@ -1,8 +1,7 @@
-"""The distribution of the assay that will come, as quantiles. Each is a weighted mean of three views:
+"""The distribution of the assay that will come, as quantiles. Each is a weighted mean of two views:
 
 - the earlier errors at that step, rescaled to the present volatility. With many errors they decide;
-- a bell curve as wide as the forecaster expects. It stands in while the errors are few;
-- the newest assays themselves, where the forecast knows little more than they do. They show skew and bounds.
+- a bell curve as wide as the forecaster expects. It stands in while the errors are few.
 """
 
 from dataclasses import dataclass
@@ -21,21 +20,19 @@ BELL = np.log(PROBABILITIES / (1 - PROBABILITIES)) / (2 * np.log(2))  # logistic
 
 # How many errors each prior counts as.
 BELL_ERRORS = 100  # the shape, as its tails take many errors to learn
-STEP_ERRORS = 24  # that a step's errors grow as the forecaster expects
+STEP_ERRORS = 16  # that a step's errors grow as the forecaster expects
 SIZE_ERRORS = 10  # that they are as large as it expects,
 MEAN_SIZE = 0.75  # which is this share of its standard deviation
 PRIOR_ERRORS = 20  # all of them together, in telling which levels can be given
 
 ROOT_MEAN = 1.25  # the mean size of a bell-shaped error, over the square of its mean root
 NEWS_GAIN = 0.25  # a forecast that the tags have moved far is less sure
-CLIMATE_ASSAYS, CLIMATE_SHARE = 200, 0.5  # the share is for a forecast that knows nothing more than they do
 
 
 @dataclass(frozen=True)
 class PastErrors:
     """Errors (actual − forecast) of a run of origins that ends with the present one. NaN is "not known"."""
 
-    assays: Floats  # (origins,)
     next_step: Floats  # (origins,)
     errors: Floats  # (origins, forecasts): at the step nearest to each forecast that is wanted now
     news: Floats  # (origins, forecasts): how far the tags since the origin had moved those
@@ -85,7 +82,6 @@ def distribution(
     trust = counts / (counts + BELL_ERRORS) * (own_sizes > 0)
     shapes = trust * _quantiles(errors, counts) / (own_sizes + TINY) + (1 - trust) * BELL[:, None]
     quantiles = values + shapes * sizes * volatilities[-1]
-    quantiles = _towards_climate(quantiles, values, sizes * lasting[-1] / lasting.mean(), past.assays[-CLIMATE_ASSAYS:])
     if added:
         quantiles = values + np.sign(BELL[:, None]) * np.hypot(quantiles - values, MEAN_SIZE * added * BELL[:, None])
     # An interval always holds its own forecast.
@@ -118,14 +114,3 @@ def _quantiles(table: Floats, counts: Integers) -> Floats:
     columns = np.arange(table.shape[1])
     lower, upper = ordered[np.floor(ranks).astype(int), columns], ordered[np.ceil(ranks).astype(int), columns]
     return np.asarray(lower + ranks % 1 * (upper - lower))
-
-
-def _towards_climate(quantiles: Floats, values: Floats, sizes: Floats, assays: Floats) -> Floats:
-    """Mix in the assays' own quantiles, scaled to the errors' size, by the share of their variance that is left."""
-    climate = _quantiles(assays[:, None], np.array([len(assays)]))
-    median = climate[MEDIAN]
-    scale = sizes / (np.abs(assays - median).mean() + TINY)
-    variance_left = np.minimum(scale, 1) ** 2
-    centres = median + np.sqrt(1 - variance_left) * (values - median)
-    view = centres + scale * (climate - median)
-    return np.asarray(quantiles + CLIMATE_SHARE * variance_left * (view - quantiles))

@@ -8,7 +8,7 @@ from app.forecasting.series import TINY
 # It follows two running means of the sizes of the errors one step ahead.
 STEADY_RATE = 0.05  # about twenty assays, for a lasting change
 QUICK_RATE = 0.5  # two or three, for an upset
-QUICK_SHARE = 0.27  # at the next step; a few errors are weak evidence, and weaker still for later steps
+QUICK_SHARE = 0.33  # at the next step; a few errors are weak evidence, and weaker still for later steps
 STARTING_WEIGHT = 0.5  # of the mean error beside the newest one, so that both means drift back to it in a gap
 LARGEST_ERROR = 8  # mean errors, so that one wild assay does not widen every interval for a day
 # A small swing in the steady mean is mostly chance and is damped. A large one counts in full.

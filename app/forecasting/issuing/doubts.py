@@ -112,9 +112,7 @@ def find_doubts(
         dead=named(inputs.dead & matters),
         frozen=named(inputs.frozen & matters),
         suspect=named(inputs.suspect & matters),
-        unfamiliar=named(
-            (matters & (inputs.strangeness > FAR)) | (effects * inputs.strangeness > NOTICEABLE * usual_error)
-        ),
+        unfamiliar=named((matters & (inputs.strangeness > FAR)) | (effects * inputs.strangeness > usual_error)),
     )
 
 

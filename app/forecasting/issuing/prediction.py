@@ -67,7 +67,7 @@ def forecast(model: Model, history: History, horizons: ArrayLike | None = None) 
     origin_row = origin - window.first_slot
 
     # Screen. If the newest assays are set aside, the forecast starts from the one before them and looks further ahead.
-    screened = screen(window, model.habits, level_of=model.trained_until)
+    screened = screen(window, model.habits, level_of=model.trained_until, upset_seen=model.upset_seen)
     trusted = screened.history.measured(model.target)
     start = int(trusted[-1]) if len(trusted) else origin_row
     ahead = horizons + origin_row - start
@@ -150,7 +150,6 @@ def _past_errors(
     news = record.changes(steps, blindness) - record.blind[:, steps]
     news[-1] = estimates.levels_with_news - estimates.levels
     return PastErrors(
-        assays=record.assays,
         next_step=observed[:, 0] - record.changes(np.array([0]), nearest.next_blindness, lost_share)[:, 0],
         errors=observed[:, steps] - record.changes(steps, blindness, lost_share),
         news=news,

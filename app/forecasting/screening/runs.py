@@ -6,9 +6,10 @@ from app.forecasting.history import Flags, Floats, Integers
 
 # Rounded assays repeat by chance, the more often the coarser they are beside their usual change.
 LARGEST_CHANCE = 0.5
+LARGEST_MOVE = 4  # times the median change, so that a step does not make the rounding look fine
 RARE = 1e-4  # a run that chance gives less often than this is a historian's
-NEIGHBOURS, FEWEST_NEIGHBOURS = 24, 6  # or so many of the values before a repeat are repeats too,
-CHANCE_MARGIN = 4  # beyond this many times what chance would give
+NEIGHBOURS, FEWEST_NEIGHBOURS = 24, 4  # or so many of the values before a repeat are repeats too,
+CHANCE_MARGIN = 4  # beyond what chance would give and this many of its standard deviations
 RESTS_AT_BOUND = 3  # separate runs at its lowest or highest value show that a variable may rest there
 FEWEST_DISTINCT = 5  # values, to tell how coarse they are
 
@@ -38,7 +39,9 @@ def repeats(values: Floats) -> Flags:
     is_repeat = changes == 0
     if not is_repeat.any() or len(distinct := np.unique(assays)) < FEWEST_DISTINCT:
         return flags
-    chance = min(np.diff(distinct).min() / np.median(changes[changes > 0]) / 2, LARGEST_CHANCE)
+    moves = changes[changes > 0]
+    usual_move = np.minimum(moves, LARGEST_MOVE * np.median(moves)).mean()
+    chance = min(np.diff(distinct).min() / usual_move / 2, LARGEST_CHANCE)
 
     lengths = run_lengths(assays)
     run_values = assays[lengths.cumsum() - 1]
@@ -46,7 +49,8 @@ def repeats(values: Floats) -> Flags:
     is_repeat &= ~np.isin(assays, bounds)
     in_long_run = np.repeat(chance ** (lengths - 1.0) < RARE, lengths)
     neighbours = np.convolve(is_repeat, np.ones(NEIGHBOURS))[: len(assays)]
-    flags[rows] = is_repeat & (in_long_run | (neighbours >= FEWEST_NEIGHBOURS + CHANCE_MARGIN * chance * NEIGHBOURS))
+    by_chance = NEIGHBOURS * chance + CHANCE_MARGIN * np.sqrt(NEIGHBOURS * chance * (1 - chance))
+    flags[rows] = is_repeat & (in_long_run | (neighbours >= FEWEST_NEIGHBOURS + by_chance))
     return flags
 
 

@@ -30,7 +30,7 @@ class Screened:
         return values
 
 
-def screen(history: History, habits: Habits, level_of: int) -> Screened:
+def screen(history: History, habits: Habits, level_of: int, upset_seen: float = 0.0) -> Screened:
     """The target, in the first column, is shown as if it had always been at the level known in slot `level_of`."""
     values = history.values.clip(-LARGEST, LARGEST)
     suspect = still_suspect(values, habits.is_tag, habits.zero_is_shutdown)
@@ -44,7 +44,7 @@ def screen(history: History, habits: Habits, level_of: int) -> Screened:
     history = replace(history, values=values)
     rows = history.measured(history.names[0])
     assays = values[rows, 0]
-    shifts = _not_caused_by_tags(find_shifts(assays), history, rows)
+    shifts = _not_caused_by_tags(find_shifts(assays, upset_seen), history, rows)
     # A training that had seen too few assays of a shift to confirm it was still at the old level.
     anchor = int(np.searchsorted(rows, level_of - history.first_slot, side="right")) - CONFIRMING_VALUES
     values[rows, 0] = at_one_level(assays, shifts, anchor)

@@ -15,6 +15,7 @@ SMALLEST_SHIFT = 1.5  # times the largest passing upset
 SEEN_UPSETS_AT = 100  # values; before that, the largest so far says little about the next, so the bar is far higher
 LEAST_UPSET = 3  # usual changes between values; most series have no such leap, and need no closer look
 CONFIRMING_VALUES = 3  # the fewest whose median ignores one wild value
+FEWEST_BEFORE = 5  # values, or an upset at the very start would pass for the old level
 SUDDEN_SHARE = 0.5  # of a shift must come with its first value, or it is a ramp
 SETTLED_WITHIN = 0.5  # of a shift is the furthest that a value after it may fall back
 SCATTER_VALUES = 24  # on each side of a shift tell whether the scatter changed with the level
@@ -41,13 +42,16 @@ class Shift:
         return (values - self.offset) / self.factor
 
 
-def find_shifts(values: Floats) -> list[Shift]:
-    """The shifts in a series without gaps, oldest first. Each is measured from the level just before it."""
+def find_shifts(values: Floats, upset_seen: float = 0.0) -> list[Shift]:
+    """The shifts in a series without gaps, oldest first. Each is measured from the level just before it.
+
+    `upset_seen` is `largest_log_upset` of a longer history, in which a skewed assay has shown how far it can stray.
+    """
     shifts: list[Shift] = []
     starts = _starts(values)
     if len(values) and 0 < UNIT_FACTOR * values.min() < values.max():
         # Only the logarithm shows a noisy variable's fall to a smaller unit.
-        in_logs = _starts(np.log(values))
+        in_logs = _starts(np.log(values), upset_seen)
         # It also evens out a scatter that grows with the level: in a larger unit, or in a skewed assay's upsets.
         is_uneven = median_if_skewed(values) or any(_measured(values, start, since=0).changes_unit for start in in_logs)
         starts = in_logs if is_uneven else np.union1d(starts, in_logs)
@@ -55,6 +59,10 @@ def find_shifts(values: Floats) -> list[Shift]:
         if not shifts or start >= shifts[-1].start + CONFIRMING_VALUES:
             shifts.append(_measured(values, int(start), since=shifts[-1].start if shifts else 0))
     return shifts
+
+
+def largest_log_upset(values: Floats) -> float:
+    return largest_upset(np.log(values)) if values.min() > 0 else 0.0
 
 
 def at_one_level(values: Floats, shifts: list[Shift], anchor: int) -> Floats:
@@ -69,14 +77,15 @@ def at_one_level(values: Floats, shifts: list[Shift], anchor: int) -> Floats:
     return levelled
 
 
-def _starts(values: Floats) -> Integers:
+def _starts(values: Floats, upset_seen: float = 0.0) -> Integers:
     """Where the values leapt further than any passing upset, settled at once, and have not come back since."""
     if len(values) <= CONFIRMING_VALUES:
         return np.zeros(0, dtype=np.int64)
     leaps = np.diff(values[: 1 - CONFIRMING_VALUES])
     bar = SMALLEST_SHIFT * (1 + (SEEN_UPSETS_AT / max(len(values), 1)) ** 2)
-    least = bar * LEAST_UPSET * row_medians(np.abs(np.diff(values))[None])
+    least = bar * max(LEAST_UPSET * row_medians(np.abs(np.diff(values))[None]).item(), upset_seen)
     starts = np.flatnonzero(np.abs(leaps) > SUDDEN_SHARE * least) + 1
+    starts = starts[starts >= FEWEST_BEFORE]
     following = np.minimum(starts[:, None] + np.arange(LEVEL_VALUES), len(values) - 1)
     moves = values[following] - level_before(values, starts)[:, None]
     sizes = row_medians(moves[:, :CONFIRMING_VALUES])

@@ -217,3 +217,11 @@ def test_a_model_that_the_plant_has_left_behind_leans_on_the_last_value_and_says
     assert not any(issued.doubts.loses_to_last_value for issued in result.forecasts[:50])
     assert result.forecasts[-1].doubts.loses_to_last_value
     assert result.values[-50:, 0] == pytest.approx(result.last[-50:, 0])
+
+
+def test_a_daily_cycle_is_foreseen():
+    errors = []
+    for seed in range(3):
+        y = 10 + np.sin(2 * np.pi * np.arange(560) / 24) + 0.3 * np.random.default_rng(seed).standard_normal(560)
+        errors.append(quick_trial(history_of(y), 400, horizon=8).error())
+    assert np.mean(errors) < 0.3  # the noise alone gives 0.24

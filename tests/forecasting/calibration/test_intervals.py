@@ -23,7 +23,7 @@ def skewed_plant():
 @pytest.mark.parametrize(("count", "level", "exists"), [(0, 0.95, 1), (79, 0.99, 0), (80, 0.99, 1), (500, 0.999, 0)])
 def test_there_is_no_interval_with_too_few_errors_for_its_level(count, level, exists):
     errors = np.append(np.random.default_rng(0).standard_normal(count), np.nan)[:, None]
-    past = PastErrors(np.arange(count + 1.0), errors[:, 0], errors, 0 * errors, steps_ahead=np.array([1]))
+    past = PastErrors(errors[:, 0], errors, 0 * errors, steps_ahead=np.array([1]))
     bounds = distribution(np.zeros(1), past, expected=np.ones(2), widening=1.0).interval(level)
     assert (np.isfinite(bounds) == exists).all()
 

@@ -39,3 +39,12 @@ def test_a_tag_freezes_but_a_setpoint_only_holds():
     limit = np.array([freezing_run(tag)])
     tag[100:150], tag[200:250] = tag[100], 0
     assert np.flatnonzero(frozen(tag[:, None], limit)).tolist() == list(range(101, 150))
+
+
+def test_repeats_are_told_from_chance_in_coarsely_rounded_assays():
+    shares = []
+    for seed in range(20):
+        assays = np.round(8 + 0.3 * wander(np.random.default_rng(seed), 400), 1)
+        assays[300:] = assays[300::8].repeat(8)[:100]
+        shares.append(repeats(assays)[324:].mean())
+    assert np.mean(shares) > 0.75  # seven in eight are repeats

@@ -38,17 +38,18 @@ OWN_LAGS = len(CHANGES) + 1  # the changes span lags 0 to 3
 
 # The penalty that each group starts from. The lower it is, the fewer assays it takes for the group to count.
 PENALTIES = {
-    "smoothed": 6.0,  # the distance to one good smoother, nearly free because every lab is noisy
-    "near": 90.0,
-    "medians": 90.0,
-    "changes": 300.0,  # mostly noise, unless the signal is smooth
-    "level": 900.0,  # a drifting plant seems to return to its level in any short history
-    "small": 150.0,  # the near distances again, saturating: small ones may last where large ones pass
-    "large": 90.0,  # and only what exceeds `LARGE_DISTANCE`
-    "dips": 150.0,  # and one-sided: a dip may recover faster than a peak
-    "cycle": 150.0,  # of the day, or of the week for daily samples
-    "bias": 1200.0,  # a steady trend is the least likely thing to last
+    "smoothed": 4.0,  # the distance to one good smoother, nearly free because every lab is noisy
+    "near": 45.0,
+    "medians": 45.0,
+    "changes": 150.0,  # mostly noise, unless the signal is smooth
+    "level": 450.0,  # a drifting plant seems to return to its level in any short history
+    "small": 75.0,  # the near distances again, saturating: small ones may last where large ones pass
+    "large": 45.0,  # and only what exceeds `LARGE_DISTANCE`
+    "dips": 75.0,  # and one-sided: a dip may recover faster than a peak
+    "cycle": 75.0,  # of the day, or of the week for daily samples
+    "bias": 600.0,  # a steady trend is the least likely thing to last
 }
+CAUTIOUS_ASSAYS = 60  # at which they start twice as high, since the evidence of a few assays is easily overrated
 
 # Bounds that keep one wild assay from ruling a forecast.
 FURTHEST_IN_SLOW_MEANS = 4  # median absolute deviations, or an upset would drag on those means for a day
@@ -79,7 +80,8 @@ class OwnFeatures:
 
     @property
     def groups(self) -> list[FeatureGroup]:
-        return [FeatureGroup(table, PENALTIES[name]) for name, table in self.tables.items()]
+        caution = 1 + CAUTIOUS_ASSAYS / len(self.last)
+        return [FeatureGroup(table, caution * PENALTIES[name]) for name, table in self.tables.items()]
 
     @property
     def linear(self) -> Floats:
