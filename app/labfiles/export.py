@@ -5,9 +5,10 @@ import io
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
-from typing import IO, Any
+from typing import IO, TYPE_CHECKING, Any
 
-import polars as pl
+if TYPE_CHECKING:
+    import polars as pl
 
 # Text that already starts with apostrophes gets one more, so that taking one off always restores it.
 _FORMULA = re.compile(r"'*(?:[\t\r\n]|\s*[-=+@＝＋－＠])")
@@ -22,8 +23,10 @@ def write_csv(columns: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> str:
     return output.getvalue()
 
 
-def write_table(table: pl.DataFrame, file: IO[bytes]) -> None:
+def write_table(table: "pl.DataFrame", file: IO[bytes]) -> None:
     """The rows of a long table, by the rules of `write_csv`."""
+    import polars as pl  # slow to import, and a process that only takes JSON and trains never needs it
+
     text, flags = pl.col(pl.String), pl.col(pl.Boolean)
     safe = pl.when(text.str.contains(f"^{_FORMULA.pattern}")).then("'" + text).otherwise(text).name.keep()
     cells = table.with_columns(safe, flags.cast(pl.String).str.to_titlecase())

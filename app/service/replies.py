@@ -8,12 +8,14 @@ tables, with a column for each field, so that their CSV needs no object for each
 
 from dataclasses import fields
 from itertools import starmap
-from typing import Annotated, Any, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 import numpy as np
-import polars as pl
 from numpy.typing import NDArray
 from pydantic import WithJsonSchema
+
+if TYPE_CHECKING:
+    import polars as pl
 
 Row = TypeVar("Row")
 
@@ -29,11 +31,13 @@ def columns_of(reply: type[Any]) -> list[str]:
     return [field.name for field in fields(reply)]
 
 
-def rows_of(table: pl.DataFrame, reply: type[Row]) -> list[Row]:
+def rows_of(table: "pl.DataFrame", reply: type[Row]) -> list[Row]:
     return list(starmap(reply, zip(*(table[name].to_list() for name in columns_of(reply)), strict=True)))
 
 
-def iso_column(times: NDArray[np.int64]) -> pl.Series:
+def iso_column(times: NDArray[np.int64]) -> "pl.Series":
     """What `times.iso` gives for each."""
+    import polars as pl  # slow to import, and a worker never needs it
+
     distinct, places = np.unique(times, return_inverse=True)
     return pl.Series(distinct).cast(pl.Datetime("ms")).dt.to_string("%Y-%m-%dT%H:%M:%S%.fZ").gather(places)

@@ -1,6 +1,7 @@
 """Simulated plants with an upset at a random time and of a random size, replayed as the service would meet them."""
 
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
@@ -18,6 +19,7 @@ class Plant:
     start: int  # of the upset
     feed: np.ndarray
     rest: np.ndarray  # of the assay, beside the feed's part
+    idle: np.ndarray  # a tag that says nothing
     gain: float
     dead_time: int
 
@@ -34,12 +36,13 @@ class Plant:
 
 def draw_plant(seed):
     random = np.random.default_rng(seed)
-    start = HISTORY + int(random.integers(RETRAIN_AFTER))
+    start = HISTORY + int(random.integers(1, RETRAIN_AFTER + 1))
     slots = start + WATCHED + HORIZON
     feed = 10 + wander(random, slots, memory=random.choice([0, 0.6, 0.9]))
     noise = random.choice([0.1, 0.4, 1]) * random.standard_normal(slots)
     drift = random.choice([0, 0.5, 1]) * wander(random, slots, memory=0.95)
-    return Plant(random, start, feed, 50 + noise + drift, random.choice([-2, 1, 2]), int(random.integers(1, 5)))
+    gain, dead_time = random.choice([-2, 1, 2]), int(random.integers(1, 5))
+    return Plant(random, start, feed, 50 + noise + drift, wander(random, slots), gain, dead_time)
 
 
 def feeder_drops(plant):
@@ -116,19 +119,29 @@ class Outcome:
         return self.off_spec[self.risks > 0.9]
 
 
+@cache
+def first_model(seed):
+    """It is trained before any upset, so all kinds share it."""
+    plant = draw_plant(seed)
+    history = history_of(plant.truth, feed=plant.feed, idle=plant.idle)
+    return train(history.until(FIRST_SLOT + HISTORY), "y", HORIZON, "auto")
+
+
 def replay_upset(upset, seed):
     plant = draw_plant(seed)
     upset(plant)
     truth = plant.truth
     assays = truth if plant.reported_assays is None else plant.reported_assays
     feed = plant.feed if plant.reported_feed is None else plant.reported_feed
-    history = history_of(assays, feed=feed, idle=wander(plant.random, len(truth)))
+    history = history_of(assays, feed=feed, idle=plant.idle)
     low, high = np.quantile(truth[-WATCHED // 2 :], [0.2, 0.8])
 
     rows = []
     for origin in range(HISTORY, plant.start + WATCHED):
         known = history.until(FIRST_SLOT + origin)
-        if (origin - HISTORY) % RETRAIN_AFTER == 0:
+        if origin == HISTORY:
+            model = first_model(seed)
+        elif (origin - HISTORY) % RETRAIN_AFTER == 0:
             model = train(known, "y", HORIZON, "auto")
         if origin >= plant.start:
             issued, actual = forecast(model, known), truth[origin + 1 : origin + 1 + HORIZON]

@@ -61,7 +61,8 @@ class InputStates:
 
     def added_deviation(self, model: Model) -> float:
         """The standard deviation that values far beyond their range add: what the excess would do, were it linear."""
-        return float(np.linalg.norm(model.forecaster.effects * np.maximum(self.strangeness - FAR, 0)))
+        phased_in = np.interp(self.strangeness, [FAR, 3 * FAR], [0, 1])  # a little beyond does no harm as a rule
+        return float(np.linalg.norm(model.forecaster.effects * self.strangeness * phased_in))
 
 
 def inspect_inputs(model: Model, screened: Screened, origin_row: int, newest_assay_row: int) -> InputStates:
@@ -82,7 +83,9 @@ def inspect_inputs(model: Model, screened: Screened, origin_row: int, newest_ass
     set_aside = ((screened.suspect | screened.repeated)[first:] & bears & (columns > 0)).any(axis=0)
 
     width = ranges.highest - ranges.lowest
-    distances = np.abs(values[first:] - (ranges.lowest + ranges.highest) / 2) / (width + TINY)
+    recent = values[first:].copy()
+    recent[-1, frozen] = values[trusted[frozen], frozen]  # it may truly stand where it seems to have frozen
+    distances = np.abs(recent - (ranges.lowest + ranges.highest) / 2) / (width + TINY)
     beyond = distances - 0.5 - FAMILIAR_MARGIN * (1 + RANGE_SEEN_AT / ranges.count)
     strangeness = np.minimum(NORMAL_RANGE * np.where(bears & (beyond > 0), beyond, 0).max(axis=0), FURTHEST)
     return InputStates(trusted - origin_row, dead, frozen, set_aside & ~frozen, strangeness)

@@ -17,6 +17,7 @@ from app.forecasting.series import LARGEST_SIZE, typical_size
 FEWEST_ROWS = 20  # four for each granule
 MOST_KEPT = 20  # or one more, if the last to join are a pair
 BASE_CHARGE = 3.0  # nats, or odds of 20 to 1, that any attribute must pay beyond its own charge
+TIE = 1e-4  # copies of an attribute differ by rounding alone, and the first of them must win every time
 
 # Only a few scans read the whole table. Each shortlists the attributes among which the search then goes on.
 SCANS = 2
@@ -79,7 +80,7 @@ def _winners(remainder: "_Remainder", conditions: Table, charges: Floats) -> lis
     """The attribute that gains most beyond its charge, or else the pair. The charge of a kept one is infinite."""
     profits = remainder.scan(conditions)[0] - charges
     if profits.max() > 0:
-        return [int(profits.argmax())]
+        return [int(np.argmax(profits >= (1 - TIE) * profits.max()))]
     # A pair pays for both its attributes. One of them may be kept already, and then it costs what the other does.
     summed = np.add.outer(charges, charges)
     pair_charges = np.where(np.isfinite(summed), summed, 2 * np.minimum.outer(charges, charges))

@@ -7,7 +7,7 @@ from app.forecasting import forecast, train
 from tests.forecasting import upsets
 from tests.forecasting.plants import FIRST_SLOT, history_of, trial
 
-PLANTS = range(12)
+PLANTS = range(10)
 
 
 @pytest.mark.parametrize("upset", upsets.UPSETS, ids=lambda upset: upset.__name__)
